@@ -26,6 +26,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+include(scripts/cmake/protobuf.cmake)
 
 add_subdirectory(workloads)
 add_subdirectory(harness)

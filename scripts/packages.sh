@@ -2,7 +2,8 @@
 # Sourced by the other scripts: the Debian and Ubuntu packages that they need.
 # shellcheck disable=SC2034
 
-build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev
+  libprotobuf-dev protobuf-compiler)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-jsonschema)
 
 # Installs those of the named packages that are missing, and says which.

@@ -7,6 +7,7 @@
 
 #include "harness/base/parse.hpp"
 #include "harness/trial/protocol.hpp"
+#include "workloads/definition/extents.hpp"
 
 namespace oombench {
 namespace {
@@ -61,6 +62,12 @@ ParameterValue parse_value(const Parameter& parameter, const std::string& text) 
   const std::string what = "-p " + parameter.key;
   const Names& choices = parameter.choices;
   if (parameter.is_size) return parse_bounded_size(text, what, parameter.highest);
+  if (parameter.is_path) return text;
+  if (parameter.is_extent && text.find("..") != std::string::npos) {
+    if (parse_extent_range(text)) return text;
+    throw UsageError(fmt::format("{}: {} is not LOW..HIGH or LOW..HIGH:STEP, of at most {} sizes",
+                                 what, in_quotes(text), with_commas(kMostExtentsInARange)));
+  }
   if (choices.empty()) return parse_integer(text, what, parameter.lowest, parameter.highest);
   if (std::find(choices.begin(), choices.end(), text) == choices.end()) {
     throw UsageError(what + ": " + unknown_name("value", text, choices));
@@ -69,7 +76,8 @@ ParameterValue parse_value(const Parameter& parameter, const std::string& text) 
 }
 
 CellSettings with_arguments(const Workload& workload, const Assignments& assignments) {
-  CellSettings settings{.workload = workload.name, .parameters = workload.defaults().values};
+  CellSettings settings{
+      .workload = workload.name, .parameters = workload.defaults().values, .notes = workload.notes};
   for (const Parameter& parameter : workload.parameters) {
     const auto given = assignments.find(parameter.key);
     if (given == assignments.end()) continue;
@@ -100,11 +108,13 @@ std::string describe_input(const Cell& cell) {
   };
   if (text("multiscale") == "true" && text("mode") == "train") return "multi-scale";
   if (cell.has("max_side")) {
+    const std::string images = cell.has("sizes") ? text("sizes") : "COCO";
     return fmt::format("{}, short side {}, long side {}",
-                       text("height") == "0" ? "COCO" : text("width") + "x" + text("height"),
+                       text("height") == "0" ? images : text("width") + "x" + text("height"),
                        text("min_side"),
                        text("max_side") == "0" ? "uncapped" : "at most " + text("max_side"));
   }
+  if (cell.has("sizes")) return text("sizes");
   const Graph& graph = cell.spec.job->graph;
   Names extents;
   for (const Node& node : graph.nodes) {
@@ -198,6 +208,8 @@ CellResult blank_result(const Cell& cell) {
 
 std::string range_of(const Parameter& parameter) {
   if (parameter.is_size) return "a size";
+  if (parameter.is_path) return "a CSV file";
+  if (parameter.is_extent) return "N or LOW..HIGH[:STEP]";
   return parameter.choices.empty() ? fmt::format("{}..{}", parameter.lowest, parameter.highest)
                                    : join(parameter.choices, "|");
 }

@@ -27,6 +27,23 @@ function(oombench_folder folder)
   target_link_libraries(oombench_${name} PUBLIC oombench_settings ${arg_USES})
 endfunction()
 
+# Gives a folder's library the classes of the .proto files in that folder.
+function(oombench_protos folder)
+  get_filename_component(name ${folder} NAME)
+  file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.proto)
+  set(root ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${root})
+  foreach(proto IN LISTS protos)
+    string(REGEX REPLACE "proto$" pb stem ${root}/${proto})
+    add_custom_command(OUTPUT ${stem}.cc ${stem}.h DEPENDS ${PROJECT_SOURCE_DIR}/${proto}
+                       COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${root} ${proto})
+    target_sources(oombench_${name} PRIVATE ${stem}.cc)
+    set_source_files_properties(${stem}.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
+  endforeach()
+  target_include_directories(oombench_${name} SYSTEM PUBLIC ${root})
+  target_link_libraries(oombench_${name} PUBLIC protobuf::libprotobuf)
+endfunction()
+
 # oombench_generate(TARGET FILE CONTENT source...)
 # Gives TARGET an include file, made again whenever one of the sources changes.
 function(oombench_generate target file content)

@@ -1,5 +1,6 @@
 #include "workloads/conv/classifier.hpp"
 
+#include "workloads/definition/extents.hpp"
 #include "workloads/graph/ops.hpp"
 
 namespace oombench {
@@ -10,11 +11,13 @@ Tensor flatten_features(Tensor maps) {
 }
 
 Workload image_classification(std::string name, std::string summary, Classifier classifier) {
-  auto define = [classifier = std::move(classifier)](Builder& net, Inputs& /*inputs*/,
+  auto define = [classifier = std::move(classifier)](Builder& net, Inputs& inputs,
                                                      const Arguments& arguments) {
     const std::int64_t side = arguments.number("size");
     const std::int64_t classes = arguments.number("classes");
-    const Tensor images = net.input({Dim::batch(), 3, side, side});
+    const auto size =
+        draw_padded_image_size(inputs, arguments).value_or(PaddedImageSize{side, side});
+    const Tensor images = net.input({Dim::batch(), 3, size.height, size.width});
     if (!net.training()) {
       net.set_results({classifier(images, classes)});
       return;
@@ -33,7 +36,8 @@ Workload image_classification(std::string name, std::string summary, Classifier 
               number("classes", 1000, 2, 1'000'000, "classes to tell apart"),
           }),
           .define = std::move(define),
-          .input_cap = "size"};
+          .input_cap = "size",
+          .takes_image_sizes = true};
 }
 
 }  // namespace oombench

@@ -13,7 +13,7 @@ using Classifier = std::function<Tensor(Tensor images, std::int64_t classes)>;
 /// From (batch, anything...) to (batch, features).
 Tensor flatten_features(Tensor maps);
 
-/// A classifier trained with cross entropy on square crops.
+/// A classifier trained with cross entropy on square crops, or on the user's images as they are.
 Workload image_classification(std::string name, std::string summary, Classifier classifier);
 
 }  // namespace oombench

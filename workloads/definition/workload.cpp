@@ -106,7 +106,8 @@ Arguments Workload::defaults() const {
   return arguments;
 }
 
-Job Workload::make_job(const Arguments& arguments, Precision precision) const {
+Job Workload::make_job(const Arguments& given, Precision precision) const {
+  const Arguments arguments = {given.values, image_sizes};
   Job job;
   job.framework = framework;
   job.options = options_from(arguments, framework);

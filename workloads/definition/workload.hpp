@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -22,7 +23,9 @@ struct Parameter {
   std::int64_t lowest = 0;
   std::int64_t highest = 0;
   std::vector<std::string> choices{};
-  bool is_size = false;  ///< A number of bytes, which may be typed with a unit.
+  bool is_size = false;    ///< A number of bytes, which may be typed with a unit.
+  bool is_extent = false;  ///< A number, or a range of them that each step draws from.
+  bool is_path = false;
 };
 
 Parameter number(std::string key, std::int64_t default_value, std::int64_t lowest,
@@ -34,6 +37,8 @@ Parameter choice(std::string key, std::vector<std::string> choices, std::string 
 /// A value for each of a workload's parameters.
 struct Arguments {
   std::map<std::string, ParameterValue> values;
+  /// The user's own table of width and height, if there is one.
+  std::shared_ptr<const Distribution> image_sizes{};
 
   [[nodiscard]] std::int64_t number(const std::string& key) const {
     return std::get<std::int64_t>(values.at(key));
@@ -54,13 +59,24 @@ struct Workload {
   std::string allocator = "pytorch";
   /// The parameter that bounds the side of an input, if there is one. 0 stands for no bound.
   std::string input_cap{};
+  /// Whether `define` reads `Arguments::image_sizes`, and the table that it is then given.
+  bool takes_image_sizes = false;
+  std::shared_ptr<const Distribution> image_sizes{};
+
+  // The rest is for a workload that was read from a file.
+
+  std::int64_t own_batch = 0;  ///< The batch that the file sets; 0 if it sets none.
+  /// Where the file sets what advice may change: "subdivisions" gives "line 7".
+  std::map<std::string, std::string> places{};
+  /// What its user must know to trust the result, as sentences.
+  std::vector<std::string> notes{};
 
   /// Darknet and Caffe have fp32 alone.
   [[nodiscard]] bool supports(Precision precision) const {
     return framework == Framework::eager || precision == Precision::fp32;
   }
   [[nodiscard]] Arguments defaults() const;
-  [[nodiscard]] Job make_job(const Arguments& arguments, Precision precision) const;
+  [[nodiscard]] Job make_job(const Arguments& given, Precision precision) const;
 };
 
 /// `own`, then the parameters that every workload has, with `defaults` as their defaults.

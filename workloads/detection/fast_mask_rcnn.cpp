@@ -218,7 +218,8 @@ Workload fast_mask_rcnn() {
               with_eager_parameters(fast::own_parameters(), {.layout = Layout::channels_last}),
           .define = fast::define,
           .allocator = "bfc,memory_fraction:0.8",
-          .input_cap = "max_side"};
+          .input_cap = "max_side",
+          .takes_image_sizes = true};
 }
 
 }  // namespace oombench

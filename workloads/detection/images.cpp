@@ -24,9 +24,13 @@ ImageSize draw_image_size(Inputs& inputs, const Arguments& arguments) {
   if ((stored[0] == 0) != (stored[1] == 0)) {
     throw InvalidNetwork("the parameters height and width must be given together");
   }
+  if (stored[0] != 0 && arguments.image_sizes)
+    throw InvalidNetwork("give sizes, or height and width, but not both");
   if (stored[0] == 0) {
-    const bool grouped = arguments.word("grouping") == "orientation";
-    stored = inputs.draw(coco_image_sizes(grouped ? Grouping::by_orientation : Grouping::none));
+    const Grouping grouping =
+        arguments.word("grouping") == "orientation" ? Grouping::by_orientation : Grouping::none;
+    stored = inputs.draw(arguments.image_sizes ? grouped(*arguments.image_sizes, grouping)
+                                               : coco_image_sizes(grouping));
   }
   const Dim width = stored[0];
   const Dim height = stored[1];

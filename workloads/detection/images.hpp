@@ -17,8 +17,8 @@ struct ImageSize {
 /// `min_side`, `max_side`, `grouping`, `height`, `width` and `instances`.
 std::vector<Parameter> coco_parameters();
 
-/// Draws a COCO image, and scales its short side to `min_side` unless the long one would then
-/// pass `max_side`.
+/// Draws an image, of COCO or the user's own, and scales its short side to `min_side` unless the
+/// long one would then pass `max_side`.
 ImageSize draw_image_size(Inputs& inputs, const Arguments& arguments);
 Dim draw_instance_count(Inputs& inputs, const Arguments& arguments);
 

@@ -265,7 +265,8 @@ Workload mask_rcnn() {
           .summary = "Mask R-CNN R50-FPN on COCO; image sizes and object counts vary",
           .parameters = with_eager_parameters(std::move(parameters)),
           .define = define,
-          .input_cap = "max_side"};
+          .input_cap = "max_side",
+          .takes_image_sizes = true};
 }
 
 }  // namespace oombench

@@ -198,7 +198,8 @@ Workload retinanet() {
           .summary = "RetinaNet R50-FPN on COCO; image sizes and object counts vary",
           .parameters = with_eager_parameters(std::move(parameters)),
           .define = define_retinanet,
-          .input_cap = "max_side"};
+          .input_cap = "max_side",
+          .takes_image_sizes = true};
 }
 
 }  // namespace oombench

@@ -23,11 +23,9 @@ Distribution coco_image_sizes(Grouping grouping) {
 #include "coco_sizes.inc"  // Generated from coco_sizes.csv.
   };
   Distribution sizes{.columns = {"width", "height"}, .rows = {}};
-  for (const auto& [width, height, images] : counts) {
-    const bool apart = grouping == Grouping::by_orientation && height > width;
-    sizes.rows.push_back({.values = {width, height}, .weight = images, .group = apart ? 1 : 0});
-  }
-  return sizes;
+  for (const auto& [width, height, images] : counts)
+    sizes.rows.push_back({.values = {width, height}, .weight = images});
+  return grouped(std::move(sizes), grouping);
 }
 
 Distribution coco_instance_counts() {

@@ -6,8 +6,6 @@
 
 namespace oombench {
 
-enum class Grouping : bool { none, by_orientation };
-
 /// Width and height of the 117,263 images of train2014 and val2014 less the 5,000 held out.
 Distribution coco_image_sizes(Grouping grouping);
 

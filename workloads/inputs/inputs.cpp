@@ -12,6 +12,12 @@ Distribution uniform(std::string column, std::int64_t low, std::int64_t high) {
   return distribution;
 }
 
+Distribution grouped(Distribution image_sizes, Grouping grouping) {
+  for (auto& row : image_sizes.rows)
+    row.group = grouping == Grouping::by_orientation && row.values[1] > row.values[0] ? 1 : 0;
+  return image_sizes;
+}
+
 std::vector<Dim> Inputs::draw(Distribution distribution) {
   if (distribution.rows.empty()) throw InvalidNetwork("an input distribution has no rows");
   for (const auto& row : distribution.rows) {

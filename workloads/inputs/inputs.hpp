@@ -29,6 +29,11 @@ struct Distribution {
 /// Every whole number from `low` to `high`, equally likely.
 Distribution uniform(std::string column, std::int64_t low, std::int64_t high);
 
+enum class Grouping : bool { none, by_orientation };
+
+/// A table of width and height, with tall images in a group of their own if `grouping` says so.
+Distribution grouped(Distribution image_sizes, Grouping grouping);
+
 /// Everything about a job's samples that varies. Variables are numbered through the columns of
 /// the distributions, in order.
 struct Inputs {
