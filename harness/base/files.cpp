@@ -66,24 +66,36 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, ignored);
 }
 
-std::string read_text_file(const fs::path& path, Bytes largest) {
+std::string read_file(const fs::path& path, Bytes largest) {
   const auto unreadable = [&](const std::string& reason) {
     return UsageError(fmt::format("cannot read {}: {}", in_quotes(path.string()), reason));
   };
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) throw unreadable(system_error_text());
+  const std::string too_large = "it is larger than " + format_bytes(largest);
+  std::error_code has_no_size;
+  const auto size = fs::file_size(path, has_no_size);
+  if (!has_no_size && size > static_cast<std::uintmax_t>(largest)) throw unreadable(too_large);
   std::string text;
+  if (!has_no_size) text.reserve(size);
   std::array<char, 64 * kKiB> chunk{};
   while (const ssize_t count = ::read(file.get(), chunk.data(), chunk.size())) {
     if (count < 0 && errno != EINTR) throw unreadable(system_error_text());
     if (count > 0) text.append(chunk.data(), count);
-    if (std::ssize(text) > largest) throw unreadable("it is larger than " + format_bytes(largest));
+    if (std::ssize(text) > largest) throw unreadable(too_large);
   }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return from_utf16(std::move(text), path);
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
+}
+
+std::string decoded_text(std::string bytes, const fs::path& path) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    return from_utf16(std::move(bytes), path);
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return bytes;
+}
+
+std::string read_text_file(const fs::path& path, Bytes largest) {
+  return decoded_text(read_file(path, largest), path);
 }
 
 void require_writable(const fs::path& path, std::string_view what) {

@@ -8,8 +8,13 @@
 
 namespace oombench {
 
-/// A text file as UTF-8 with no byte order mark, from UTF-8 or UTF-16. Throws UsageError if it
-/// cannot be read or is larger than `largest`.
+/// Throws UsageError if it cannot be read or is larger than `largest`.
+std::string read_file(const std::filesystem::path& path, Bytes largest);
+
+/// The bytes of that file as UTF-8 with no byte order mark, from UTF-8 or UTF-16.
+std::string decoded_text(std::string bytes, const std::filesystem::path& path);
+
+/// A text file read and decoded.
 std::string read_text_file(const std::filesystem::path& path, Bytes largest);
 
 /// Throws UsageError unless `write_file_whole` can be expected to work. Leaves nothing behind.

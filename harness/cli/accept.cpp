@@ -7,8 +7,8 @@
 #include "harness/cli/shared_options.hpp"
 #include "harness/documents/reading.hpp"
 #include "harness/gate/acceptance.hpp"
+#include "harness/models/model_files.hpp"
 #include "harness/report/comparison_text.hpp"
-#include "workloads/catalogue/catalogue.hpp"
 
 namespace oombench {
 namespace {
@@ -35,9 +35,16 @@ ExitStatus accept_cards(AcceptOptions options) {
   const auto like = options.like ? std::optional(read_run(*options.like)) : std::nullopt;
   if (options.cells.workloads.empty()) options.cells.workloads = {"resnet50", "yolov3", "v2b"};
   AcceptancePlan plan{{}, like ? like->settings : parse_settings(options.sweep), options.burn_in};
-  if (!like) plan.cells = plan_cells(options.cells, catalogue(), WorkspaceKind::cudnn);
-  for (std::size_t i = 0; like && i < like->cells.size(); ++i)
-    plan.cells.push_back(plan_cell(like->cells[i], catalogue()));
+  if (!like) {
+    plan.cells =
+        plan_cells(options.cells, workloads_for(options.cells.workloads, options.cells.parameters),
+                   WorkspaceKind::cudnn);
+  }
+  for (std::size_t i = 0; like && i < like->cells.size(); ++i) {
+    const CellChoices choices = choices_of(like->cells[i]);
+    plan.cells.push_back(
+        plan_cell(like->cells[i], workloads_for(choices.workloads, choices.parameters)));
+  }
   if (plan.cells.empty()) throw UsageError("--like: that result has no cells");
   parse_duration(options.burn_in, "--burn-in");
   const Tolerances tolerances{.speed_percent =

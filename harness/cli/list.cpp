@@ -5,6 +5,7 @@
 #include "harness/report/text_table.hpp"
 #include "harness/sweep/plan.hpp"
 #include "workloads/catalogue/catalogue.hpp"
+#include "workloads/definition/extents.hpp"
 
 namespace oombench {
 namespace {
@@ -22,7 +23,9 @@ std::string list_workloads(Json& json) {
   for (const Workload& workload : catalogue()) {
     TextTable table("lll", "    ");
     Json parameters;
-    for (const Parameter& parameter : workload.parameters) {
+    std::vector<Parameter> listed = workload.parameters;
+    if (workload.takes_image_sizes) listed.push_back(image_sizes_parameter());
+    for (const Parameter& parameter : listed) {
       table.add_row({parameter.key + "=" + to_text(parameter.default_value), range_of(parameter),
                      parameter.meaning});
       parameters[parameter.key] = {{"default", parameter.default_value},

@@ -9,10 +9,10 @@
 #include "harness/cli/progress_display.hpp"
 #include "harness/cli/shared_options.hpp"
 #include "harness/cli/stop_request.hpp"
+#include "harness/models/model_files.hpp"
 #include "harness/sweep/checkpoint.hpp"
 #include "harness/sweep/shards.hpp"
 #include "harness/sweep/sweep.hpp"
-#include "workloads/catalogue/catalogue.hpp"
 
 namespace oombench {
 namespace {
@@ -53,13 +53,13 @@ class SharedProgress {
 /// The sweep of one card, from its checkpoint to its result.
 class CardSweep {
  public:
-  CardSweep(const RunOptions& options, Target target, Output output, SharedProgress& progress,
-            std::size_t card)
+  CardSweep(const RunOptions& options, const std::vector<Workload>& workloads, Target target,
+            Output output, SharedProgress& progress, std::size_t card)
       : target_(std::move(target)),
         output_(std::move(output)),
         progress_(progress),
         card_(card),
-        cells_(plan_cells(options.cells, catalogue(), target_.default_workspace())),
+        cells_(plan_cells(options.cells, workloads, target_.default_workspace())),
         document_(begin_sweep(cells_, target_, parse_settings(options.sweep),
                               choose_shard(options.shard))) {
     if (output_.file() && !is_stream(*output_.file())) checkpoint_.emplace(*output_.file());
@@ -136,7 +136,8 @@ ExitStatus run(const RunOptions& options) {
   // Bad options are refused before any card is touched.
   parse_settings(options.sweep);
   choose_shard(options.shard);
-  plan_cells(options.cells, catalogue());
+  const auto workloads = workloads_for(options.cells.workloads, options.cells.parameters);
+  plan_cells(options.cells, workloads);
   if (options.resume && !options.output.file())
     throw UsageError("--resume needs the --out FILE of the run to go on with");
   const auto jobs =
@@ -165,8 +166,8 @@ ExitStatus run(const RunOptions& options) {
     try {
       output_for(card).check();
       const int share = std::max(1, static_cast<int>(jobs / std::ssize(devices)));
-      CardSweep sweep(options, open_and_announce(devices[card], share), output_for(card), progress,
-                      card);
+      CardSweep sweep(options, workloads, open_and_announce(devices[card], share), output_for(card),
+                      progress, card);
       sweep.run(stop);
       const std::scoped_lock lock(delivering);
       worst = std::max(worst, sweep.deliver());
@@ -199,6 +200,7 @@ Command run_command(CLI::App& app) {
   command.examples(
       "  oombench run\n"
       "  oombench run -d sim:a100-80gb -w resnet50 --precision fp32 --precision amp\n"
+      "  oombench run -w model.onnx -p sizes=images.csv\n"
       "  oombench run --preset standard --time-limit 2h --out result.json --resume\n"
       "  oombench run -w mask-rcnn -p max_side=0 --steps 1000,100000 --out result.json");
   command.on_run([options] { return run(*options); });

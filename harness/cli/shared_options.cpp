@@ -18,8 +18,9 @@ void add_worker_options(Command& command, DeviceChoices& choices) {
 
 void add_cell_options(Command& command, CellChoices& choices, bool several) {
   command.option(
-      "-w,--workload", "NAME", choices.workloads,
-      several ? "Default: all of 'oombench list workloads'" : "See 'oombench list workloads'",
+      "-w,--workload", "NAME|FILE", choices.workloads,
+      std::string("One of 'oombench list workloads', or a .cfg, .prototxt or .onnx file") +
+          (several ? ". Default: the whole list" : ""),
       several);
   command.option("-p,--parameter", "KEY=VALUE", choices.parameters,
                  "Applies to each workload that has the key", true);

@@ -2,8 +2,8 @@
 #include "harness/cli/output.hpp"
 #include "harness/cli/progress_display.hpp"
 #include "harness/cli/shared_options.hpp"
+#include "harness/models/model_files.hpp"
 #include "harness/sweep/single_trial.hpp"
-#include "workloads/catalogue/catalogue.hpp"
 
 namespace oombench {
 namespace {
@@ -18,8 +18,9 @@ struct TrialOptions {
 ExitStatus trial(const TrialOptions& options) {
   if (options.cell.workloads.empty()) throw UsageError("--workload is required");
   options.output.check();
+  const auto workloads = workloads_for(options.cell.workloads, options.cell.parameters);
   try {
-    parse_trial(plan_cells(options.cell, catalogue()).front(),
+    parse_trial(plan_cells(options.cell, workloads).front(),
                 options.trial);  // Refuses bad options first.
   } catch (const InvalidCell& error) {
     if (options.output.wants_document())
@@ -27,7 +28,7 @@ ExitStatus trial(const TrialOptions& options) {
     throw;
   }
   const Target target = open_and_announce(options.device, available_cores());
-  const Cell cell = plan_cells(options.cell, catalogue(), target.default_workspace()).front();
+  const Cell cell = plan_cells(options.cell, workloads, target.default_workspace()).front();
   const TrialSpec spec = parse_trial(cell, options.trial);
 
   const TrialDocument document = [&] {
@@ -50,7 +51,8 @@ Command trial_command(CLI::App& app) {
   Command command(app, "trial",
                   "Run one batch size on one seed, until it fails or reaches its length");
   const auto options = std::make_shared<TrialOptions>();
-  command.option("--batch", "N", options->trial.batch, "Samples in a step");
+  command.option("--batch", "N", options->trial.batch,
+                 "Samples in a step (default: a model file's own)");
   command.option("--steps", "N", options->trial.steps, "Length of the run (default: 100)");
   command.option("--duration", "TIME", options->trial.duration,
                  "Burn a real card in for this long, such as 30m; needs --compute all");
@@ -66,6 +68,7 @@ Command trial_command(CLI::App& app) {
   command.examples(
       "  oombench trial -w resnet50 --batch 256 -d sim:rtx-3090\n"
       "  oombench trial -w resnet50 --batch 128 -d cuda:0 --duration 30m --compute all\n"
+      "  oombench trial -w yolov3.cfg -d sim:rtx-2080-ti\n"
       "  oombench trial -w mask-rcnn --batch 8 --steps 1000 --min-capacity\n"
       "  oombench trial -w resnet50 --batch 128 --leak 1MiB -p val_every=50\n"
       "  oombench trial -w v2b -p gpus=4 --batch 48 -d sim:rtx-2080-ti --json");

@@ -41,6 +41,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayResult, events, peak_requested_bytes, p
 
 namespace {
 
+/// Only a model file has any, and only then is the field written.
+Json notes_of(const CellSettings& cell) {
+  return cell.notes.empty() ? Json::object() : Json{{"notes", cell.notes}};
+}
+
 /// A document's fields are those of all its parts, side by side.
 std::string document_text(std::string_view kind, std::initializer_list<Json> parts) {
   Json document = {{"schema_version", kSchemaVersion}, {"kind", kind}};
@@ -51,21 +56,23 @@ std::string document_text(std::string_view kind, std::initializer_list<Json> par
 }  // namespace
 
 std::string to_json_text(const TrialDocument& document) {
-  return document_text("trial",
-                       {Provenance(document), CellSettings(document), TrialResult(document),
-                        Json{{"batch", document.batch},
-                             {"steps", document.steps},
-                             {"seed", document.seed},
-                             {"headroom_percent", document.headroom_percent},
-                             {"growth", document.growth},
-                             {"remedies", document.remedies},
-                             {"min_capacity", document.min_capacity},
-                             {"timing", document.timing}}});
+  return document_text("trial", {Provenance(document), CellSettings(document), notes_of(document),
+                                 TrialResult(document),
+                                 Json{{"batch", document.batch},
+                                      {"steps", document.steps},
+                                      {"seed", document.seed},
+                                      {"headroom_percent", document.headroom_percent},
+                                      {"growth", document.growth},
+                                      {"remedies", document.remedies},
+                                      {"min_capacity", document.min_capacity},
+                                      {"timing", document.timing}}});
 }
 
 std::string to_json_text(const RunDocument& document) {
+  Json cells = document.cells;
+  for (std::size_t i = 0; i < cells.size(); ++i) cells[i].update(notes_of(document.cells[i]));
   return document_text("run", {Provenance(document), Json{{"settings", document.settings},
-                                                          {"cells", document.cells},
+                                                          {"cells", cells},
                                                           {"plan", document.plan},
                                                           {"shard", document.shard},
                                                           {"missing", document.missing},
@@ -76,6 +83,8 @@ void from_json(const Json& in, RunDocument& document) {
   in.get_to(static_cast<Provenance&>(document));
   in.at("settings").get_to(document.settings);
   in.at("cells").get_to(document.cells);
+  for (std::size_t i = 0; i < document.cells.size(); ++i)
+    document.cells[i].notes = in.at("cells").at(i).value("notes", Names{});
   in.at("timing").get_to(document.timing);
   in.at("plan").get_to(document.plan);
   in.at("shard").get_to(document.shard);

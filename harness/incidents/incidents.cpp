@@ -75,7 +75,7 @@ Incident yolo_on_a_980_ti(int jobs) {
     const Test at_layer = [wanted = layer](const TrialDocument& trial) {
       return trial.failure && trial.failure->layer == wanted;
     };
-    incident.observations.push_back(observe(scene.run(jobs), "mini-batch " + scene.trial.batch,
+    incident.observations.push_back(observe(scene.run(jobs), "mini-batch " + *scene.trial.batch,
                                             layer.empty() ? "loads" : "dies at layer " + layer,
                                             layer.empty() ? survives_it : at_layer));
   }
@@ -227,7 +227,7 @@ Incident caffe_resnet_at_any_batch(int jobs) {
   for (const char* batch : {"16", "1"}) {
     scene.trial = {batch};
     incident.observations.push_back(
-        observe(scene.run(jobs), "batch " + scene.trial.batch, "CUDNN_STATUS_BAD_PARAM",
+        observe(scene.run(jobs), "batch " + *scene.trial.batch, "CUDNN_STATUS_BAD_PARAM",
                 [](const TrialDocument& trial) { return trial.outcome == Outcome::invalid; }));
   }
   scene.cell.parameters = {"engine=cudnn"};

@@ -34,6 +34,13 @@ std::string workload_label(const CellSettings& cell) {
   return printable(label);
 }
 
+std::string notes_text(const CellSettings& cell) {
+  std::string text;
+  for (const std::string& note : cell.notes)
+    text += fmt::format("NOTE on {}: {}\n", printable(cell.workload), printable(note));
+  return text;
+}
+
 std::string cell_label(const CellSettings& cell) {
   return fmt::format("{}, {}, {}", workload_label(cell), printable(cell.precision),
                      printable(cell.allocator));

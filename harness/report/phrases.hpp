@@ -16,6 +16,8 @@ std::string workload_label(const CellSettings& cell);
 
 /// The workload label, the precision and the allocator.
 std::string cell_label(const CellSettings& cell);
+/// A line for each note of a model file.
+std::string notes_text(const CellSettings& cell);
 
 /// "at step 12 (backward), asking for 8.0 MiB in fc".
 std::string where_it_failed(const Failure& failure, const std::string& library_message);

@@ -74,6 +74,14 @@ std::string settings_to_type(const RunDocument& document) {
                    text + "\n";
 }
 
+std::string notes(const RunDocument& document) {
+  std::string text;
+  for (const CellResult& cell : document.cells) {
+    if (const std::string own = notes_text(cell); text.find(own) == std::string::npos) text += own;
+  }
+  return text.empty() ? "" : text + "\n";
+}
+
 std::string legend(const RunDocument& document) {
   TextTable lines("ll");
   lines.add_row(
@@ -129,7 +137,7 @@ std::string first_failure(const CellResult& cell) {
 }  // namespace
 
 std::string to_terminal_text(const RunDocument& document) {
-  std::string text = card_heading(document) + "\n\n" + table(document) + "\n" +
+  std::string text = card_heading(document) + "\n\n" + table(document) + "\n" + notes(document) +
                      settings_to_type(document) + legend(document);
   if (!document.missing.empty())
     text += fmt::format("\nINCOMPLETE: time ran out before {}. --resume goes on from here.\n",

@@ -61,10 +61,11 @@ std::string verdict(const TrialDocument& document) {
 }  // namespace
 
 std::string to_terminal_text(const TrialDocument& document) {
-  std::string text = fmt::format(
-      "{}\n{}, {}, {}: batch {}, seed {}, {}% held back\n\n{}", card_heading(document),
-      workload_label(document), document.precision, printable(document.allocator), document.batch,
-      document.seed, document.headroom_percent, min_capacity_text(document) + verdict(document));
+  std::string text =
+      fmt::format("{}\n{}, {}, {}: batch {}, seed {}, {}% held back\n\n{}", card_heading(document),
+                  workload_label(document), document.precision, printable(document.allocator),
+                  document.batch, document.seed, document.headroom_percent,
+                  min_capacity_text(document) + verdict(document) + notes_text(document));
   if (document.events == 0) return text;
   TextTable figures = peaks(document.peak_requested_bytes, document.peak_allocated_bytes,
                             document.peak_reserved_bytes);

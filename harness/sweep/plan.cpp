@@ -185,7 +185,7 @@ std::vector<Cell> plan_cells(const CellChoices& choices, const std::vector<Workl
   return cells;
 }
 
-Cell plan_cell(const CellSettings& stored, const std::vector<Workload>& catalogue) {
+CellChoices choices_of(const CellSettings& stored) {
   CellChoices choices{{stored.workload},
                       {},
                       {stored.allocator},
@@ -195,7 +195,11 @@ Cell plan_cell(const CellSettings& stored, const std::vector<Workload>& catalogu
                       std::to_string(stored.co_tenant_bytes)};
   for (const auto& parameter : stored.parameters)
     choices.parameters.push_back(parameter.first + "=" + to_text(parameter.second));
-  return plan_cells(choices, catalogue).front();
+  return choices;
+}
+
+Cell plan_cell(const CellSettings& stored, const std::vector<Workload>& catalogue) {
+  return plan_cells(choices_of(stored), catalogue).front();
 }
 
 CellResult blank_result(const Cell& cell) {

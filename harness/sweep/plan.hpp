@@ -46,7 +46,9 @@ struct InvalidCell : InvalidNetwork {
 std::vector<Cell> plan_cells(const CellChoices& choices, const std::vector<Workload>& catalogue,
                              WorkspaceKind default_workspace = WorkspaceKind::estimate);
 
-/// The cell that a stored result names. Throws as `plan_cells` does.
+/// The options that plan the cell of a stored result.
+CellChoices choices_of(const CellSettings& stored);
+/// That cell. Throws as `plan_cells` does.
 Cell plan_cell(const CellSettings& stored, const std::vector<Workload>& catalogue);
 
 /// A result with no findings yet: the cell's settings, and what is known without a trial.

@@ -117,7 +117,8 @@ class Doctor {
     constexpr std::int64_t kUsualCap = 1333;
     constexpr std::int64_t kSideStep = 32;
     const std::string& key = cell_.workload->input_cap;
-    if (key.empty()) return std::nullopt;
+    // A classifier takes the user's images as they are.
+    if (key.empty() || (cell_.has("sizes") && !cell_.has("max_side"))) return std::nullopt;
     const auto given = std::get<std::int64_t>(cell_.settings.parameters.at(key));
     const std::int64_t side = given == 0 ? kUsualCap : given;
     std::vector<std::int64_t> caps;
@@ -129,9 +130,9 @@ class Doctor {
       if (const std::int64_t cap = side * eighths / 8 / kSideStep * kSideStep; cap > 0)
         caps.push_back(cap);
     }
-    return first_that_works(RemedyKind::input_cap,
-                            resizes ? cell_.with_parameter("multiscale", "false") : cell_, key,
-                            caps, input_cap_advice);
+    return first_that_works(
+        RemedyKind::input_cap, resizes ? cell_.with_parameter("multiscale", "false") : cell_,
+        key == "width" ? Names{key, "height"} : Names{key}, caps, input_cap_advice);
   }
 
   [[nodiscard]] std::optional<Remedy> validation_batch() const {
@@ -141,7 +142,7 @@ class Doctor {
         options_.validation.batch > 0 ? options_.validation.batch : ailment_.failed.batch;
     for (std::int64_t batch = given / 2; batch > 0; batch /= 2) batches.push_back(batch);
     return first_that_works(RemedyKind::validation_batch, cell_,
-                            cell_.has("test_batch") ? "test_batch" : "val_batch", batches,
+                            {cell_.has("test_batch") ? "test_batch" : "val_batch"}, batches,
                             validation_batch_advice);
   }
 
@@ -157,15 +158,15 @@ class Doctor {
   }
 
   /// Or the last that was tried.
-  [[nodiscard]] std::optional<Remedy> first_that_works(RemedyKind kind, const Cell& cell,
-                                                       const std::string& key,
-                                                       const std::vector<std::int64_t>& values,
-                                                       std::string (*advice)(const Cell&,
-                                                                             std::int64_t)) const {
+  [[nodiscard]] std::optional<Remedy> first_that_works(
+      RemedyKind kind, const Cell& cell, const Names& keys, const std::vector<std::int64_t>& values,
+      std::string (*advice)(const Cell&, std::int64_t)) const {
     std::optional<Remedy> remedy;
     for (const std::int64_t value : values) {
+      CellSettings settings = cell.settings;
+      for (const std::string& key : keys) settings.parameters.at(key) = value;
       try {
-        remedy = attempt(kind, cell.with_parameter(key, value), advice(cell, value));
+        remedy = attempt(kind, cell.with(settings), advice(cell, value));
       } catch (const InvalidNetwork&) {
         break;  // The input has become too small for the network.
       }

@@ -59,7 +59,11 @@ TrialDocument run_in_least_memory(const Cell& cell, const TrialSpec& spec, const
 
 TrialSpec parse_trial(const Cell& cell, const TrialChoices& choices) {
   TrialSpec spec = cell.spec;
-  spec.batch = parse_integer(choices.batch, "--batch", 1, largest_batch(*spec.job));
+  const std::int64_t own_batch = cell.workload->own_batch;
+  if (!choices.batch && own_batch == 0) throw UsageError("--batch is required");
+  spec.batch =
+      parse_integer(choices.batch.value_or(std::to_string(own_batch)),
+                    choices.batch ? "--batch" : "the file's batch", 1, largest_batch(*spec.job));
   if (choices.duration) spec.duration_seconds = parse_duration(*choices.duration, "--duration");
   spec.steps = choices.duration ? kMostSteps : 100;
   if (choices.steps) spec.steps = parse_integer(*choices.steps, "--steps", 1, kMostSteps);
@@ -74,7 +78,7 @@ TrialDocument invalid_trial(const InvalidCell& error, const TrialChoices& choice
   TrialDocument document{open_target({.device = "sim:ideal"}, 1).provenance,
                          error.settings,
                          {Outcome::invalid, error.what()}};
-  document.batch = parse_integer(choices.batch, "--batch", 1, kMostSteps);
+  document.batch = parse_integer(choices.batch.value_or("1"), "--batch", 1, kMostSteps);
   document.timing = {utc_now()};
   return document;
 }

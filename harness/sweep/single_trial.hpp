@@ -6,7 +6,7 @@ namespace oombench {
 
 /// The options of one trial, as typed.
 struct TrialChoices {
-  std::string batch;
+  std::optional<std::string> batch;
   std::optional<std::string> steps;
   std::string seed = "0";
   std::string headroom = "0%";

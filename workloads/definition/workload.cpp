@@ -45,6 +45,20 @@ JobOptions options_from(const Arguments& arguments, Framework framework) {
   return options;
 }
 
+/// The two graphs share the weights that have one name.
+void require_same_weights(const Job& job) {
+  std::map<std::string, const Shape*> shapes;
+  for (const Graph* graph : {&job.graph, &job.validation_graph}) {
+    for (const TensorInfo& tensor : graph->tensors) {
+      if (tensor.name.empty() ||
+          *shapes.emplace(tensor.name, &tensor.shape).first->second == tensor.shape)
+        continue;
+      throw InvalidNetwork("the weight '" + tensor.name +
+                           "' has one shape in training and another in testing");
+    }
+  }
+}
+
 }  // namespace
 
 Parameter number(std::string key, std::int64_t default_value, std::int64_t lowest,
@@ -118,6 +132,7 @@ Job Workload::make_job(const Arguments& given, Precision precision) const {
 
   Builder validated(job.validation_graph, false);
   define(validated, job.validation_inputs, arguments);
+  require_same_weights(job);
   if (const auto largest = largest_batch(job.validation_graph);
       job.options.validation.batch > largest) {
     throw InvalidNetwork("its validation batch can be at most " + std::to_string(largest));

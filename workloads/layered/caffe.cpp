@@ -25,15 +25,10 @@ class CaffeWriter {
   void write() {
     for (at_ = 0; at_ < layers_.size(); ++at_) {
       const CaffeLayer& layer = layers_[at_];
-      const auto scope = passes_.layer(layer.name);
-      if (layer.type == Type::data || layer.type == Type::input) {
-        data(layer);
-      } else if (layer.type != Type::accuracy) {
-        net_.require(!layer.bottoms.empty(), "it has no bottom");
-        std::vector<Blob> bottoms;
-        for (const std::string& name : layer.bottoms) bottoms.push_back(read(name));
-        const Blob top = write_layer(layer, bottoms);
-        if (!layer.tops.empty()) publish(layer.tops[0], top);
+      try {
+        write_and_publish(layer);
+      } catch (const InvalidNetwork& error) {
+        throw invalid_at_line(layer.line, error.what());
       }
     }
     if (!net_.training()) return;
@@ -43,6 +38,24 @@ class CaffeWriter {
   }
 
  private:
+  void write_and_publish(const CaffeLayer& layer) {
+    const auto scope = passes_.layer(layer.name);
+    if (layer.type == Type::data || layer.type == Type::input) return data(layer);
+    if (layer.type == Type::accuracy) return;
+    net_.require(!layer.bottoms.empty(), "it has no bottom");
+    std::vector<Blob> bottoms;
+    for (const std::string& name : layer.bottoms) bottoms.push_back(read(name));
+    if (layer.type == Type::split) {
+      const auto shares = shares_of(bottoms[0], std::ssize(layer.tops));
+      for (std::size_t i = 0; i < layer.tops.size(); ++i)
+        publish(layer.tops[i], shares.at(i % shares.size()));
+      return;
+    }
+    net_.require(bottoms[0].value.rank() >= 2, "its bottom needs a batch and channels");
+    const Blob top = write_layer(layer, bottoms);
+    if (!layer.tops.empty()) publish(layer.tops[0], top);
+  }
+
   Blob write_layer(const CaffeLayer& layer, const std::vector<Blob>& bottoms) {
     const Blob& x = bottoms[0];
     switch (layer.type) {
@@ -54,17 +67,30 @@ class CaffeWriter {
       case Type::dropout: return dropout(x);
       case Type::batch_norm: return batch_norm(x);
       case Type::scale: return scale(layer, x);
-      case Type::eltwise: return eltwise(bottoms);
-      case Type::concat: return concat(bottoms);
+      case Type::eltwise: return eltwise(layer, bottoms);
+      case Type::concat: return concat(layer, bottoms);
       case Type::flatten: return x.as_matrix();
       case Type::softmax_loss: return softmax_loss(bottoms);
       default: break;
     }
     const Blob y = top_like(x);
     passes_.apply(layer.type == Type::activation ? Unary::relu : Unary::sigmoid, x, y);
-    if (layer.type == Type::lrn && !cudnn_) passes_.scratch(x.value.shape());
+    if (layer.type == Type::lrn && !uses_cudnn(layer)) passes_.scratch(x.value.shape());
+    if (layer.type == Type::spatial_lrn) spatial_lrn_maps(x.value.shape());
     if (layer.type == Type::softmax) passes_.scratch({x.value.size(0)});
     return y;
+  }
+
+  // It is a chain of a split, a square, a pooling, a power and a product.
+  void spatial_lrn_maps(const Shape& shape) {
+    for (int i = 0; i < 3; ++i) passes_.scratch(shape);
+    passes_.on_backward([this, shape] {
+      for (int i = 0; i < 5; ++i) passes_.scratch(shape);
+    });
+  }
+
+  [[nodiscard]] bool uses_cudnn(const CaffeLayer& layer) const {
+    return cudnn_ && !layer.uses_own_engine;
   }
 
   [[nodiscard]] bool in_place() const {
@@ -86,15 +112,19 @@ class CaffeWriter {
       readers += std::count(layers_[i].bottoms.begin(), layers_[i].bottoms.end(), name);
       if (std::count(layers_[i].tops.begin(), layers_[i].tops.end(), name) > 0) break;
     }
-    std::vector<Blob>& shares = blobs_[name] = {top};
-    if (readers < 2 || of_2014_ || !top.gradient) return;
-    shares.clear();
+    blobs_[name] = shares_of(top, of_2014_ ? 1 : readers);
+  }
+
+  std::vector<Blob> shares_of(const Blob& top, std::int64_t readers) {
+    if (readers < 2 || !top.gradient) return {top};
+    std::vector<Blob> shares;
     for (; readers > 0; --readers) shares.push_back({top.value, passes_.buffer(top.value.shape())});
     passes_.on_backward([this, shares, total = *top.gradient] {
       net_.emit(Op::copy, {*shares[0].gradient}, {total});
       for (std::size_t i = 1; i < shares.size(); ++i)
         net_.emit(Op::binary, {total, *shares[i].gradient}, {total});
     });
+    return shares;
   }
 
   Blob read(const std::string& name) {
@@ -119,12 +149,17 @@ class CaffeWriter {
   }
 
   void data(const CaffeLayer& layer) {
-    constexpr int kBatchesPrefetched = 4;
     Shape shape = {Dim::batch()};
     shape.insert(shape.end(), layer.sample_shape.begin(), layer.sample_shape.end());
     const bool prefetches = layer.type == Type::data && !of_2014_;
+    // An input of one number a sample is a label.
+    if (element_count(shape) == Dim::batch() && layer.type == Type::input) {
+      const Tensor labels = passes_.buffer({Dim::batch()}, DType::i32);
+      passes_.upload(labels);
+      return publish(layer.tops.at(0), {labels});
+    }
     Tensors batch;
-    for (int i = 0; i < (prefetches ? kBatchesPrefetched : 1); ++i) {
+    for (int i = 0; i < (prefetches ? layer.prefetched_batches : 1); ++i) {
       const auto phase = net_.phase(prefetches ? Phase::load : Phase::forward);
       batch = {passes_.buffer(shape), passes_.buffer({Dim::batch()}, DType::i32)};
       batch.erase(batch.begin() + std::min<std::int64_t>(std::ssize(layer.tops), 2), batch.end());
@@ -167,7 +202,7 @@ class CaffeWriter {
     const Blob weight =
         trained({layer.outputs, channels / window.groups, window.kernel[0], window.kernel[1]});
     const auto bias = layer.bias ? std::optional(trained({layer.outputs})) : std::nullopt;
-    if (cudnn_) {
+    if (uses_cudnn(layer)) {
       const Tensor workspace = [&] {
         const auto phase = net_.phase(Phase::load);
         return passes_.scratch({0}, 0, Role::workspace);
@@ -220,6 +255,7 @@ class CaffeWriter {
   }
 
   Blob padding(const CaffeLayer& layer, const Blob& x) {
+    net_.require(x.value.rank() == 4, "padding needs a blob of four axes");
     const Dim added = Dim(layer.window.padding[0]) * 2;
     const Blob y =
         blob({x.value.size(0), x.value.size(1), x.value.size(2) + added, x.value.size(3) + added});
@@ -278,8 +314,9 @@ class CaffeWriter {
     return y;
   }
 
-  Blob eltwise(const std::vector<Blob>& bottoms) {
+  Blob eltwise(const CaffeLayer& layer, const std::vector<Blob>& bottoms) {
     const Blob y = top_like(bottoms[0]);
+    if (layer.keeps_indices) passes_.scratch(y.value.shape());
     passes_.copy(bottoms[0], y);
     for (std::size_t i = 1; i < bottoms.size(); ++i) {
       net_.require(bottoms[i].value.shape() == y.value.shape(), "its bottoms differ in shape");
@@ -288,23 +325,27 @@ class CaffeWriter {
     return y;
   }
 
-  Blob concat(const std::vector<Blob>& bottoms) {
+  Blob concat(const CaffeLayer& layer, const std::vector<Blob>& bottoms) {
     Shape shape = bottoms[0].value.shape();
-    Dim channels = 0;
+    const int rank = bottoms[0].value.rank();
+    const int axis = layer.axis < 0 ? layer.axis + rank : layer.axis;
+    net_.require(axis >= 1 && axis < rank,
+                 "its axis must be one of the bottoms', and not the batch");
+    Dim joined = 0;
     for (const Blob& bottom : bottoms) {
-      channels = channels + (shape.at(1) = bottom.value.size(1));
-      net_.require(bottom.value.shape() == shape, "its bottoms differ in more than their channels");
+      if (bottom.value.rank() == rank) joined = joined + (shape[axis] = bottom.value.size(axis));
+      net_.require(bottom.value.shape() == shape, "its bottoms differ along another axis");
     }
-    shape[1] = channels;
+    shape[axis] = joined;
     const Blob y = blob(shape);
-    passes_.concat(bottoms, y);
+    passes_.concat(bottoms, y, axis);
     return y;
   }
 
   // In 1.0 it borrows the gradients of its input and its probabilities as scratch, in testing too.
   Blob softmax_loss(const std::vector<Blob>& bottoms) {
     const auto phase = net_.phase(Phase::loss);
-    net_.require(bottoms.size() == 2 && bottoms[1].value.rank() == 1,
+    net_.require(bottoms.size() == 2 && bottoms[1].value.type() == DType::i32,
                  "it needs scores, and a label for each sample");
     const Blob x = bottoms[0].as_matrix();
     const Tensor labels = bottoms[1].value;

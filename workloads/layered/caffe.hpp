@@ -18,13 +18,16 @@ struct CaffeLayer {
     average_pooling,
     padding,
     lrn,
-    activation,  ///< Any function of one element.
+    spatial_lrn,  ///< Within a channel.
+    activation,   ///< Any function of one element.
     dropout,
     batch_norm,
-    scale,
+    scale,  ///< A PReLU owns the same buffers, without a bias.
+
     eltwise,
     concat,
     flatten,
+    split,
     softmax,
     softmax_loss,
     accuracy,  ///< Runs on the host.
@@ -39,6 +42,11 @@ struct CaffeLayer {
   bool bias = true;
   bool global_pooling = false;
   std::vector<std::int64_t> sample_shape{};  ///< Of a data layer's first top, without the batch.
+  int prefetched_batches = 4;
+  int axis = 1;                  ///< Of a concat.
+  bool keeps_indices = false;    ///< An eltwise maximum.
+  bool uses_own_engine = false;  ///< Even in a build with cuDNN.
+  int line = 0;                  ///< Of its file.
 };
 
 /// Writes what Caffe does: each buffer is allocated at its first use on the card, and kept. The

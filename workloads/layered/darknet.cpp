@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "workloads/layered/darknet_sizes.hpp"
 #include "workloads/layered/passes.hpp"
 
 namespace oombench {
@@ -31,7 +32,13 @@ class DarknetWriter {
     for (const DarknetLayer& layer : model_.layers) {
       const auto scope = passes_.layer(std::to_string(outputs_.size()));
       resized_.emplace_back();
-      outputs_.push_back(write_layer(layer, outputs_.empty() ? input_ : outputs_.back()));
+      try {
+        outputs_.push_back(write_layer(layer, outputs_.empty() ? input_ : outputs_.back()));
+        if (layer.keeps_activation_input)
+          resized_.back().push_back(vectors(1, outputs_.back().value.shape()));
+      } catch (const InvalidNetwork& error) {
+        throw invalid_at_line(layer.line, error.what());
+      }
     }
     net_.graph().tensors[workspace_.id()].shape = {column_elements_ * 4};
     const Tensors ends = {input_.value, passes_.buffer({Dim::batch(), truths()}), workspace_};
@@ -71,9 +78,13 @@ class DarknetWriter {
         resized_pair(x.value.shape());
         return simple(x, x.value.shape(), &Passes::pass_through);
       case Type::softmax: loaded(passes_.buffer(x.value.shape())); return loss(x);
-      case Type::cost:
       case Type::yolo:
       case Type::region:
+        net_.require(layer.input_channels == 0 || x.value.size(1) == layer.input_channels,
+                     "its classes and anchors need filters=" +
+                         std::to_string(layer.input_channels) + " in the layer before it");
+        break;
+      case Type::cost:
       case Type::detection: break;
     }
     return loss(x);
@@ -321,19 +332,6 @@ class DarknetWriter {
   std::vector<std::pair<std::size_t, Blob>> weights_;
 };
 
-/// Darknet ignores the net's own size here. A detector and a classifier have their own ranges.
-Distribution random_sizes(const DarknetNet& model) {
-  const auto last = model.layers.back().type;
-  const bool detects = last == DarknetLayer::Type::yolo || last == DarknetLayer::Type::region;
-  Distribution sizes{.columns = {"height", "width"},
-                     .rows = {},
-                     .held_for_steps = detects ? 10 : 40,
-                     .at_load = {model.height, model.width}};
-  for (std::int64_t side = detects ? 320 : 128; side <= (detects ? 608 : 448); side += 32)
-    sizes.rows.push_back({{side, side}});
-  return sizes;
-}
-
 }  // namespace
 
 void write_darknet(Builder& net, Inputs& inputs, const DarknetNet& model,
@@ -349,7 +347,7 @@ void write_darknet(Builder& net, Inputs& inputs, const DarknetNet& model,
     DarknetWriter(checker, model, size[0], size[1], adam).write(false);
   };
   check_at({model.height, model.width});
-  const Distribution sizes = random_sizes(model);
+  const Distribution sizes = darknet_random_sizes(model);
   for (const auto& row : sizes.rows) check_at(row.values);
   const std::vector<Dim> side = inputs.draw(sizes);
   DarknetWriter(net, model, side[0], side[1], adam).write(true);

@@ -24,6 +24,7 @@ struct DarknetLayer {
     normalization,
     softmax,
     cost,
+    // Detectors end in one of these.
     yolo,
     region,
     detection,
@@ -40,6 +41,9 @@ struct DarknetLayer {
   std::vector<int> sources{};  ///< Of a route or a shortcut. Negative ones count back from here.
   int crop_height = 0;
   int crop_width = 0;
+  bool keeps_activation_input = false;  ///< As the fork's mish and swish do.
+  std::int64_t input_channels = 0;      ///< That a yolo or region layer needs; 0: unchecked.
+  int line = 0;                         ///< Of its file.
 };
 
 struct DarknetNet {
@@ -48,6 +52,14 @@ struct DarknetNet {
   std::int64_t width = 0;
   std::int64_t channels = 3;
   bool multiscale = false;  ///< random=1
+  /// AlexeyAB's fork resizes a detector by up to `fork_scale` either way, in steps of `fork_step`.
+  bool of_the_fork = false;
+  double fork_scale = 1.4;
+  std::int64_t fork_step = 32;
+
+  [[nodiscard]] bool detects() const {
+    return !layers.empty() && layers.back().type >= DarknetLayer::Type::yolo;
+  }
 };
 
 /// Writes what pjreddie's Darknet does: every buffer of every layer is allocated as the net is

@@ -5,8 +5,12 @@
 #include <vector>
 
 #include "workloads/graph/builder.hpp"
+#include "workloads/graph/errors.hpp"
 
 namespace oombench {
+
+/// A problem at that line of a model file. Line 0 stands for a net that has no file.
+InvalidNetwork invalid_at_line(int line, const std::string& problem);
 
 /// A tensor, and where its gradient goes. One that needs none has none.
 struct Blob {

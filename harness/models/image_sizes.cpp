@@ -1,0 +1,170 @@
+#include "harness/models/image_sizes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/files.hpp"
+#include "harness/base/parse.hpp"
+#include "harness/base/text.hpp"
+
+namespace oombench {
+namespace {
+
+using Fields = std::vector<std::string>;
+
+constexpr Bytes kLargestTableBytes = kGiB;
+constexpr std::size_t kMostDistinctSizes = 1'000'000;
+constexpr std::size_t kLongestRecordBytes = kMiB;
+constexpr int kMostTitleRows = 100;
+
+/// The records of a CSV, as RFC 4180 quotes them, with any line ending.
+class Records {
+ public:
+  Records(std::string_view text, char separator) : text_(text), separator_(separator) {}
+
+  /// Where the last record began.
+  [[nodiscard]] std::string place() const { return fmt::format("line {}", line_); }
+
+  std::optional<Fields> next() {
+    if (at_ == text_.size()) return std::nullopt;
+    line_ = next_line_;
+    Fields fields(1);
+    bool quoted = false;
+    for (const std::size_t start = at_; at_ < text_.size();) {
+      if (at_ - start > kLongestRecordBytes)
+        throw UsageError(place() + " is longer than " + format_bytes(kLongestRecordBytes));
+      const char c = text_[at_++];
+      if (c == '\r') take('\n');
+      const bool ends_line = c == '\n' || c == '\r';
+      if (ends_line) ++next_line_;
+      if (ends_line && !quoted) break;
+      if (c == '"' && (quoted ? !take('"') : fields.back().empty())) {
+        quoted = !quoted;
+      } else if (c == separator_ && !quoted) {
+        fields.emplace_back();
+      } else if (c != ' ' || !fields.back().empty()) {
+        fields.back() += c;
+      }
+    }
+    if (quoted) throw UsageError(place() + " opens a quote that is never closed");
+    return fields;
+  }
+
+ private:
+  bool take(char wanted) {
+    const bool is_next = at_ < text_.size() && text_[at_] == wanted;
+    if (is_next) ++at_;
+    return is_next;
+  }
+
+  std::string_view text_;
+  char separator_;
+  std::size_t at_ = 0;
+  std::int64_t line_ = 0;
+  std::int64_t next_line_ = 1;
+};
+
+struct Header {
+  Records rest;
+  std::size_t columns;
+  std::size_t width;
+  std::size_t height;
+  std::optional<std::size_t> count;
+};
+
+/// "Image Width (px)" and "img_w" are both the width.
+std::string column_meaning(const std::string& title) {
+  std::string name = lower_case(title);
+  std::erase_if(name, [](char c) { return c < 'a' || c > 'z'; });
+  for (const std::string_view unit : {"pixels", "px"}) {
+    if (name.ends_with(unit)) name.resize(name.size() - unit.size());
+  }
+  if (name == "count" || name == "images" || name == "frequency") return "count";
+  for (const std::string_view prefix : {"image", "img"}) {
+    if (name.starts_with(prefix)) name.erase(0, prefix.size());
+  }
+  if (name == "w") return "width";
+  return name == "h" ? "height" : name;
+}
+
+std::optional<Header> header_of(const Fields& titles, const Records& rest) {
+  std::multimap<std::string, std::size_t> columns;
+  for (std::size_t i = 0; i < titles.size(); ++i) columns.emplace(column_meaning(titles[i]), i);
+  if (!columns.contains("width") || !columns.contains("height")) return std::nullopt;
+  const auto only = [&](const std::string& meaning) -> std::optional<std::size_t> {
+    if (columns.count(meaning) > 1)
+      throw UsageError(fmt::format("{} has more than one {} column", rest.place(), meaning));
+    return columns.contains(meaning) ? std::optional(columns.find(meaning)->second) : std::nullopt;
+  };
+  return Header{rest, titles.size(), only("width").value(), only("height").value(), only("count")};
+}
+
+Header find_header(std::string_view text) {
+  for (const char separator : {',', ';', '\t', '|'}) {
+    Records records(text, separator);
+    for (int row = 0; row <= kMostTitleRows; ++row) {
+      const auto titles = records.next();
+      if (!titles) break;
+      if (const auto header = header_of(*titles, records)) return *header;
+    }
+  }
+  throw UsageError(
+      "it needs a header row that names a width and a height column, such as: width,height,count");
+}
+
+/// "640.0" is whole, as pandas writes it. "1.024" and "1,024" could each be two things.
+std::int64_t whole_field(const Fields& row, std::size_t column, const std::string& what,
+                         std::int64_t lowest, std::int64_t highest) {
+  std::string_view text = column < row.size() ? trimmed(row[column]) : "";
+  for (const std::string_view zeros : {".0", ",0", ".00", ",00"}) {
+    if (text.ends_with(zeros))
+      return parse_integer(text.substr(0, text.size() - zeros.size()), what, lowest, highest);
+  }
+  return parse_integer(text, what, lowest, highest);
+}
+
+bool is_blank(Fields::const_iterator first, Fields::const_iterator last) {
+  return std::all_of(first, last, [](const std::string& field) { return trimmed(field).empty(); });
+}
+
+}  // namespace
+
+Distribution parse_image_sizes(std::string_view text) {
+  constexpr std::int64_t kLargestSide = 1 << 16;
+  Header header = find_header(text);
+  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> counts;
+  while (const auto row = header.rest.next()) {
+    if (is_blank(row->begin(), row->end()) || (row->size() == 1 && row->front().starts_with('#')))
+      continue;
+    const std::string place = header.rest.place();
+    if (row->size() > header.columns && !is_blank(row->begin() + header.columns, row->end()))
+      throw UsageError(place + " has more fields than the header; is a separator unquoted?");
+    const auto width = whole_field(*row, header.width, place + ": width", 1, kLargestSide);
+    const auto height = whole_field(*row, header.height, place + ": height", 1, kLargestSide);
+    const auto count =
+        header.count ? whole_field(*row, *header.count, place + ": count", 0, 1'000'000'000) : 1;
+    if (count > 0) counts[{width, height}] += count;
+    if (counts.size() > kMostDistinctSizes)
+      throw UsageError(
+          fmt::format("it has more than {} different sizes", with_commas(kMostDistinctSizes)));
+  }
+  if (counts.empty()) throw UsageError("it has a header, but no image");
+  Distribution sizes{.columns = {"width", "height"}, .rows = {}};
+  for (const auto& [size, count] : counts) sizes.rows.push_back({{size.first, size.second}, count});
+  return sizes;
+}
+
+Distribution read_image_sizes(const std::filesystem::path& path) {
+  const std::string text = read_text_file(path, kLargestTableBytes);
+  try {
+    return parse_image_sizes(text);
+  } catch (const UsageError& error) {
+    throw UsageError(printable(path.string()) + ": " + error.what());
+  }
+}
+
+}  // namespace oombench

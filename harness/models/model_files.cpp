@@ -1,0 +1,123 @@
+#include "harness/models/model_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/files.hpp"
+#include "harness/base/text.hpp"
+#include "harness/models/image_sizes.hpp"
+#include "workloads/catalogue/catalogue.hpp"
+#include "workloads/definition/extents.hpp"
+#include "workloads/graph/errors.hpp"
+#include "workloads/import/caffe/caffe_prototxt.hpp"
+#include "workloads/import/darknet/darknet_cfg.hpp"
+#include "workloads/import/limits.hpp"
+
+namespace oombench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Caffe takes a solver's paths from where it is started, which is usually above the solver.
+std::string open_net(const fs::path& solver, const fs::path& net) {
+  std::vector<fs::path> candidates = {net};
+  for (fs::path folder = fs::absolute(solver); folder.has_relative_path();)
+    candidates.push_back((folder = folder.parent_path()) / net);
+  candidates.push_back(solver.parent_path() / net.filename());
+  for (const fs::path& candidate : candidates) {
+    std::error_code ignored;
+    if (fs::is_regular_file(candidate, ignored))
+      return read_text_file(candidate, kLargestTextModelBytes);
+  }
+  throw InvalidNetwork(
+      fmt::format("its net {} was not found from here, beside the solver or above it; put it "
+                  "there, or give the net itself",
+                  in_quotes(net.string())));
+}
+
+bool starts_like_a_cfg(const std::string& text) {
+  for (const std::string& line : split(text.substr(0, 64 * kKiB), '\n')) {
+    const std::string_view content = trimmed(line);
+    if (!content.empty() && content[0] != '#' && content[0] != ';') return content[0] == '[';
+  }
+  return false;
+}
+
+Workload read_model(const std::string& path) {
+  const std::string extension = lower_case(fs::path(path).extension().string());
+  for (const char* weights :
+       {".pt", ".pth", ".safetensors", ".ckpt", ".h5", ".weights", ".caffemodel"}) {
+    if (extension == weights)
+      throw InvalidNetwork(
+          "that is a file of weights; give the .cfg or .prototxt, or an export to ONNX");
+  }
+  const bool is_text = extension == ".cfg" || extension == ".prototxt";
+  std::string bytes = read_file(path, is_text ? kLargestTextModelBytes : kLargestOnnxModelBytes);
+  if (bytes.empty()) throw InvalidNetwork("it is empty");
+  // ONNX
+  if (std::ssize(bytes) > kLargestTextModelBytes)
+    throw InvalidNetwork("it is not ONNX, and is larger than " +
+                         format_bytes(kLargestTextModelBytes));
+
+  const std::string text = decoded_text(std::move(bytes), path);
+  if (text.find('\0') != std::string::npos)
+    throw InvalidNetwork(
+        "it is neither ONNX nor text in UTF-8, or in UTF-16 with a byte order mark");
+  if (extension == ".cfg" || (!is_text && starts_like_a_cfg(text)))
+    return read_darknet_cfg(path, text);
+  return read_caffe_prototxt(path, text,
+                             [&](const std::string& net) { return open_net(path, net); });
+}
+
+/// A word that could be a misspelt name is left for the planner, which suggests the nearest.
+bool names_a_file(const std::string& name) {
+  std::error_code ignored;
+  return name.find_first_of("./") != std::string::npos || fs::is_regular_file(name, ignored);
+}
+
+void feed_image_sizes(std::vector<Workload>& workloads, const std::vector<std::string>& names,
+                      const std::string& path) {
+  const auto sizes = std::make_shared<const Distribution>(read_image_sizes(path));
+  bool is_taken = names.empty();
+  for (Workload& workload : workloads) {
+    if (!workload.takes_image_sizes) continue;
+    is_taken = is_taken || std::count(names.begin(), names.end(), workload.name) > 0;
+    workload = with_image_sizes(workload, sizes);
+  }
+  if (!is_taken) {
+    throw UsageError(
+        "-p sizes: no chosen workload takes images of any size. Darknet and Caffe scale each image "
+        "to "
+        "the net, and an ONNX model needs a dynamic height and width");
+  }
+}
+
+}  // namespace
+
+Workload read_model_file(const std::string& path) {
+  try {
+    return read_model(path);
+  } catch (const InvalidNetwork& error) {
+    throw UsageError(printable(path + ": " + error.what()));
+  }
+}
+
+std::vector<Workload> workloads_for(const std::vector<std::string>& names,
+                                    const std::vector<std::string>& parameters) {
+  std::vector<Workload> workloads = catalogue();
+  for (const std::string& name : names) {
+    const bool is_known = std::any_of(workloads.begin(), workloads.end(),
+                                      [&](const Workload& known) { return known.name == name; });
+    if (!is_known && names_a_file(name)) workloads.push_back(read_model_file(name));
+  }
+  const std::string prefix = image_sizes_parameter().key + "=";
+  const auto sizes =
+      std::find_if(parameters.begin(), parameters.end(),
+                   [&](const std::string& text) { return text.starts_with(prefix); });
+  if (sizes != parameters.end()) feed_image_sizes(workloads, names, sizes->substr(prefix.size()));
+  return workloads;
+}
+
+}  // namespace oombench

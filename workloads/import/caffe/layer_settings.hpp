@@ -1,0 +1,17 @@
+#pragma once
+
+#include "workloads/import/caffe/caffe.pb.h"
+#include "workloads/layered/caffe.hpp"
+
+namespace oombench {
+
+struct LayerAndBatch {
+  CaffeLayer layer;
+  std::int64_t batch = 0;  ///< Of a data or input layer.
+};
+
+/// One layer; but an Input layer gives one for each top. Throws InvalidNetwork for a type or a
+/// setting whose memory is not modelled.
+std::vector<LayerAndBatch> read_caffe_layer(const prototxt::Layer& layer);
+
+}  // namespace oombench

@@ -1,0 +1,108 @@
+#include "workloads/import/darknet/darknet_cfg.hpp"
+
+#include <algorithm>
+
+#include "workloads/graph/errors.hpp"
+#include "workloads/import/darknet/cfg_layers.hpp"
+
+namespace oombench {
+namespace {
+
+constexpr int kLargestSide = 1 << 16;
+
+const CfgSection& net_section(const CfgFile& file) {
+  if (file.sections.empty()) throw InvalidNetwork("it has no [net] section");
+  const CfgSection& net = file.sections.front();
+  if (net.name() != "net" && net.name() != "network") net.refuse("", "stands before [net]");
+  if (file.sections.size() == 1) net.refuse("", "is followed by no layer");
+  refuse_unmodelled(net, {"dynamic_minibatch"});
+  if (net.word("time_steps", "1") != "1") refuse_unmodelled(net, {"time_steps"});
+  return net;
+}
+
+/// A detector's last layer says whether the input is resized, and a classifier's [net] does.
+DarknetNet read_net(const CfgFile& file) {
+  const CfgSection& net = net_section(file);
+  DarknetNet model{.height = net.integer("height", 0, 1, kLargestSide),
+                   .width = net.integer("width", 0, 1, kLargestSide),
+                   .channels = net.integer("channels", 0, 1, kLargestSide)};
+  for (auto section = file.sections.begin() + 1; section != file.sections.end(); ++section)
+    model.layers.push_back(read_cfg_layer(*section));
+  const double random = (model.detects() ? file.sections.back() : net).real("random", 0, 8);
+  model.multiscale = random != 0;
+  if (random != 0 && random != 1) model.fork_scale = std::max(random, 1 / random);
+  if (model.fork_scale > 8) file.sections.back().refuse("random", "must be from 0.125 to 8");
+  model.fork_step = net.integer("resize_step", 32, 8, 1024);
+  model.of_the_fork = std::any_of(file.sections.begin(), file.sections.end(), needs_the_fork) ||
+                      (random != 0 && random != 1);
+  return model;
+}
+
+std::vector<Parameter> cfg_parameters(const DarknetNet& model) {
+  return {number("width", model.width, 1, kLargestSide, "of the input as loaded"),
+          number("height", model.height, 1, kLargestSide, "likewise"),
+          choice("multiscale", {"true", "false"}, "random=1", model.multiscale ? 0 : 1),
+          choice("darknet", {"pjreddie", "alexeyab"}, "whose sizes random=1 draws",
+                 model.of_the_fork ? 1 : 0)};
+}
+
+std::vector<std::string> cfg_notes(const CfgFile& file, const DarknetNet& model) {
+  std::vector<std::string> notes = file.notes;
+  if (model.of_the_fork) {
+    notes.emplace_back(
+        "This file is for AlexeyAB's fork, whose own allocations are unchecked: the figures are "
+        "those of pjreddie's Darknet, with the fork's sizes for random=1 and its extra map for "
+        "mish and swish. Leave more headroom.");
+  } else if (model.multiscale && model.detects()) {
+    notes.emplace_back(
+        "random=1 was taken as pjreddie's Darknet does, from 320 to 608. AlexeyAB's fork goes up "
+        "to "
+        "1.4 times the width; for that, give -p darknet=alexeyab.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+Workload read_darknet_cfg(const std::string& name, std::string_view text) {
+  const CfgFile file = read_cfg_sections(text);
+  const DarknetNet model = read_net(file);
+  const CfgSection& net = file.sections.front();
+  const int batch = net.integer("batch", 1, 1, 1 << 20);
+  const int subdivisions = net.integer("subdivisions", 1, 1, 1 << 20);
+  if (subdivisions > batch)
+    net.refuse("subdivisions",
+               "is more than batch=" + std::to_string(batch) + ", so no image is left");
+
+  const auto define = [model](Builder& builder, Inputs& inputs, const Arguments& arguments) {
+    DarknetNet chosen = model;
+    chosen.width = arguments.number("width");
+    chosen.height = arguments.number("height");
+    chosen.multiscale = arguments.word("multiscale") == "true";
+    chosen.of_the_fork = arguments.word("darknet") == "alexeyab";
+    write_darknet(builder, inputs, chosen, arguments);
+  };
+  Workload workload{
+      .name = name,
+      .family = model.detects() ? "detection" : "conv",
+      .summary = "a Darknet .cfg file",
+      .parameters = with_darknet_parameters(cfg_parameters(model), batch,
+                                            net.flag("adam") ? Optimizer::adam : Optimizer::sgd),
+      .define = define,
+      .framework = Framework::darknet,
+      .allocator = "direct",
+      .input_cap = "width",
+      .own_batch = batch / subdivisions,
+      .notes = cfg_notes(file, model)};
+  for (const char* key : {"batch", "subdivisions"}) {
+    workload.places[key] =
+        (net.has(key) ? "line " : "below line ") + std::to_string(net.line_of(key));
+  }
+  if (batch == 1) {
+    workload.notes.emplace_back(
+        "The file has batch=1, as for testing. To train with batch=64, give -p full_batch=64.");
+  }
+  return workload;
+}
+
+}  // namespace oombench
