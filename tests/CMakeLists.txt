@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-oombench_folder(support USES oombench_gate oombench_catalogue oombench_traces
+oombench_folder(support USES oombench_gate oombench_models oombench_traces
                              GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_definitions(oombench_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -43,6 +43,10 @@ if(OOMBENCH_HAS_CUDA)
   oombench_tests(cuda_long cuda-long long/cuda/*.cpp)
   add_dependencies(cuda_tests cuda_double)
   add_dependencies(cuda_long_tests cuda_double)
+endif()
+
+if(OOMBENCH_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzz)
 endif()
 
 if(OOMBENCH_REFERENCE_DIR)

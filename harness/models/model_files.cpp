@@ -37,12 +37,10 @@ std::string open_net(const fs::path& solver, const fs::path& net) {
                   in_quotes(net.string())));
 }
 
-bool starts_like_a_cfg(const std::string& text) {
-  for (const std::string& line : split(text.substr(0, 64 * kKiB), '\n')) {
-    const std::string_view content = trimmed(line);
-    if (!content.empty() && content[0] != '#' && content[0] != ';') return content[0] == '[';
-  }
-  return false;
+bool starts_like_a_cfg(std::string_view text) {
+  while ((text = trimmed(text)).starts_with('#') || text.starts_with(';'))
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+  return text.starts_with('[');
 }
 
 Workload read_model(const std::string& path) {

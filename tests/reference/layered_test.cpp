@@ -31,11 +31,13 @@ class RecordingAllocator final : public Allocator {
   }
 };
 
+std::string third_party(const std::string& name) {
+  return REFERENCE_DIR "/data/third-party/" + name;
+}
+
 /// What loading asks for, and then a resize to each of `sides`.
-std::vector<std::vector<Bytes>> darknet_events(const std::string& cfg, std::int64_t size,
+std::vector<std::vector<Bytes>> darknet_events(const TrialSpec& spec,
                                                const std::vector<std::int64_t>& sides) {
-  const TrialSpec spec = spec_for(cfg == "yolov3-tiny.cfg" ? "yolov3-tiny" : "yolov3", 4,
-                                  {"size=" + std::to_string(size)});
   const Program program = compile(*spec.job, spec.batch);
   SimulatedDevice device(spec.device);
   RecordingAllocator allocator;
@@ -44,9 +46,9 @@ std::vector<std::vector<Bytes>> darknet_events(const std::string& cfg, std::int6
   interpreter.load();
   std::vector<std::vector<Bytes>> events = {std::exchange(allocator.events, {})};
   for (const std::int64_t side : sides) {
-    std::int64_t step = -10;
+    std::int64_t step = -program.resize_every;
     std::vector<std::int64_t> drawn(2);
-    while (drawn[0] != side) Sampler(spec.job->inputs).draw(0, step += 10, drawn);
+    while (drawn[0] != side) Sampler(spec.job->inputs).draw(0, step += program.resize_every, drawn);
     interpreter.step(step);
     interpreter.step(step + 1);
     events.push_back(std::exchange(allocator.events, {}));
@@ -54,38 +56,84 @@ std::vector<std::vector<Bytes>> darknet_events(const std::string& cfg, std::int6
   return events;
 }
 
-bool is_yolov3(const Json& row) {
-  return row["cfg"].get<std::string>().starts_with("yolov3") && row["cfg"] != "yolov3-spp.cfg";
+/// The row's file at mini-batch 4, and the same network from the catalogue if it is there.
+std::vector<TrialSpec> darknet_specs(const std::string& cfg, const Json& side, bool resizes) {
+  std::vector<TrialSpec> specs = {spec_for(third_party("darknet/" + cfg), 4,
+                                           {"width=" + side.dump(), "height=" + side.dump(),
+                                            resizes ? "multiscale=true" : "multiscale=false"})};
+  if (cfg.starts_with("yolov3") && cfg != "yolov3-spp.cfg")
+    specs.push_back(
+        spec_for(cfg == "yolov3-tiny.cfg" ? "yolov3-tiny" : "yolov3", 4, {"size=" + side.dump()}));
+  return specs;
+}
+
+TEST(Darknet, EveryFileGivesTheRealTotalToTheByte) {
+  const Json rows = recorded("darknet_totals.json");
+  for (const Json& row : rows) {
+    const std::string cfg = row["cfg"];
+    EXPECT_EQ(peak_requested(
+                  spec_for(third_party("darknet/" + cfg), row["mini_batch"], {"multiscale=false"})),
+              row["total_requested_bytes"])
+        << cfg;
+  }
+  EXPECT_EQ(rows.size(), 48);
+}
+
+TEST(Darknet, FilesOfTheForkLoadWithANote) {
+  for (const char* cfg : {"yolov4.cfg", "yolov4-tiny.cfg", "yolov4-csp.cfg"}) {
+    const Finished trial = oombench("trial -d sim:ideal --capacity 900GiB -w " +
+                                    third_party("darknet-alexeyab/") + cfg);
+    EXPECT_EQ(trial.status, 0) << trial.err;
+    EXPECT_NE(trial.out.find("unchecked"), std::string::npos);
+  }
 }
 
 TEST(Darknet, LoadsWithEveryAllocationOfTheRealProgramInOrder) {
   int rows = 0;
   for (const Json& row : recorded("darknet_mallocs.json")) {
-    if (!is_yolov3(row)) continue;
     std::vector<Bytes> real;
     for (const Json& layer : row["per_layer_mallocs"])
       real.insert(real.end(), layer.begin(), layer.end());
     real.insert(real.end(), row["tail_mallocs"].begin(), row["tail_mallocs"].end());
-    EXPECT_EQ(darknet_events(row["cfg"], row["width"], {})[0], real) << row["cfg"];
+    for (const TrialSpec& spec : darknet_specs(row["cfg"], row["width"], false))
+      EXPECT_EQ(darknet_events(spec, {})[0], real) << row["cfg"];
     ++rows;
   }
-  EXPECT_EQ(rows, 3);
+  EXPECT_EQ(rows, 16);
 }
 
 TEST(Darknet, ResizesWithEveryEventOfTheRealProgramInOrder) {
   int resizes = 0;
   for (const Json& row : recorded("darknet_resize.json")) {
-    if (!is_yolov3(row)) continue;
     std::vector<std::int64_t> sides;
     for (const Json& step : row["steps"]) sides.push_back(step["size"]);
-    const auto ours = darknet_events(row["cfg"], row["initial_size"], sides);
-    for (std::size_t i = 0; i < sides.size(); ++i, ++resizes) {
-      std::vector<Bytes> real;
-      for (const Json& event : row["steps"][i]["events"]) real.push_back(event[1]);
-      EXPECT_EQ(ours[i + 1], real) << row["cfg"] << " to " << sides[i];
+    for (const TrialSpec& spec : darknet_specs(row["cfg"], row["initial_size"], true)) {
+      const auto ours = darknet_events(spec, sides);
+      for (std::size_t i = 0; i < sides.size(); ++i, ++resizes) {
+        std::vector<Bytes> real;
+        for (const Json& event : row["steps"][i]["events"]) real.push_back(event[1]);
+        EXPECT_EQ(ours[i + 1], real) << row["cfg"] << " to " << sides[i];
+      }
     }
   }
-  EXPECT_EQ(resizes, 10);
+  EXPECT_EQ(resizes, 25);
+}
+
+TEST(Caffe, FilesGiveTheRealTotalsWithinATenthOfAPercent) {
+  int rows = 0;
+  for (const Json& row : recorded("caffe_mallocs.json")) {
+    std::string file = row["prototxt"];
+    if (file.starts_with("svdnet")) continue;  // It may not be passed on.
+    if (row["caffe"] != "1.0") file = "caffe-2014/imagenet_solver.prototxt";
+    TrialSpec spec = spec_for(
+        third_party(file), row["train_batch"],
+        {row["cudnn"] ? "engine=cudnn" : "engine=caffe", "test_batch=" + row["test_batch"].dump()});
+    spec.steps = 2000;
+    const double total = row["total_requested_bytes"];
+    EXPECT_NEAR(peak_requested(spec), total, total * 1e-3) << file;
+    ++rows;
+  }
+  EXPECT_EQ(rows, 14);
 }
 
 TEST(Caffe, TotalsAreWithinATenthOfAPercent) {

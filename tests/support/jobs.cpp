@@ -1,9 +1,9 @@
 #include "tests/support/jobs.hpp"
 
+#include "harness/models/model_files.hpp"
 #include "harness/sweep/plan.hpp"
 #include "harness/trial/cause.hpp"
 #include "harness/trial/trial.hpp"
-#include "workloads/catalogue/catalogue.hpp"
 
 namespace oombench::test {
 
@@ -11,8 +11,9 @@ DeviceSetup ideal_card(Bytes capacity) { return {find_card("ideal"), capacity}; 
 
 TrialSpec spec_for(const std::string& workload, std::int64_t batch,
                    const std::vector<std::string>& parameters, const std::string& precision) {
-  TrialSpec spec =
-      plan_cells({{workload}, parameters, {}, {precision}, "none"}, catalogue())[0].spec;
+  TrialSpec spec = plan_cells({{workload}, parameters, {}, {precision}, "none"},
+                              workloads_for({workload}, parameters))[0]
+                       .spec;
   spec.device = ideal_card();
   spec.batch = batch;
   spec.steps = 3;

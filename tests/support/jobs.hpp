@@ -12,7 +12,7 @@ namespace oombench::test {
 
 DeviceSetup ideal_card(Bytes capacity = 80 * kGiB);
 
-/// Three steps of a catalogue workload on a roomy ideal card, with no workspace.
+/// Three steps of a catalogue workload or a model file on a roomy ideal card, with no workspace.
 TrialSpec spec_for(const std::string& workload, std::int64_t batch,
                    const std::vector<std::string>& parameters = {},
                    const std::string& precision = "fp32");

@@ -16,6 +16,10 @@ namespace fs = std::filesystem;
 fs::path source_folder() { return SOURCE_DIR; }
 fs::path build_folder() { return BINARY_DIR; }
 
+std::string sample_model(const std::string& name) {
+  return source_folder() / "tests/data/models" / name;
+}
+
 ScratchFolder::ScratchFolder() {
   std::string pattern = fs::temp_directory_path() / "oombench-test-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);

@@ -10,6 +10,8 @@ namespace oombench::test {
 
 std::filesystem::path source_folder();
 std::filesystem::path build_folder();
+/// A file of tests/data/models.
+std::string sample_model(const std::string& name);
 
 /// A folder that is removed with everything in it.
 class ScratchFolder {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "harness/models/model_files.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/programs.hpp"
 
@@ -26,6 +27,14 @@ TEST_P(OnTheWorker, RunsWholeStepsWithinItsBuffers) {
   }
 }
 
+std::vector<Workload> sample_models() {
+  std::vector<Workload> models;
+  for (const char* name : {"every_layer.cfg", "detector.cfg", "every_layer.prototxt"})
+    models.push_back(read_model_file(sample_model(name)));
+  return models;
+}
+
+INSTANTIATE_TEST_SUITE_P(ModelFiles, OnTheWorker, ::testing::ValuesIn(sample_models()));
 INSTANTIATE_TEST_SUITE_P(Catalogue, OnTheWorker, ::testing::ValuesIn(catalogue()),
                          [](const auto& entry) {
                            std::string name = entry.param.name;

@@ -42,11 +42,11 @@ class NetReader {
                      "it mixes 'layer' and 'layers', as Caffe forbids");
     net_.label = source_.label();
     add_declared_inputs(file);
-    for (const auto& layer : file.layer()) add(layer, source_.line_of(layer), batch_line(layer));
+    for (const auto& layer : file.layer()) add(layer, source_.line_of(layer), batch_place(layer));
     for (const auto& old : file.layers()) {
       net_.of_2014 = net_.of_2014 || old.has_layer();
       add(upgraded(old), source_.line_of(old),
-          old.has_layer() ? source_.line_of(old.layer(), "batchsize") : batch_line(old));
+          old.has_layer() ? place_of(old.layer(), "batchsize") : batch_place(old));
     }
     source_.refuse_unknown_fields();
     if (net_.batch == 0) source_.refuse(0, "it has no data or input layer for " + phase_name());
@@ -56,12 +56,19 @@ class NetReader {
  private:
   [[nodiscard]] std::string phase_name() const { return std::string(Phase_Name(state_.phase())); }
 
+  /// Advice speaks of batch_size, so any other field is named.
+  [[nodiscard]] std::string place_of(const google::protobuf::Message& message,
+                                     const std::string& field) const {
+    const std::string file = net_.label.substr(net_.label.rfind('/') + 1);
+    return (field == "batch_size" ? "" : field + " in ") + (file.empty() ? "" : file + ", ") +
+           "line " + std::to_string(source_.line_of(message, field));
+  }
+
   template <typename Layer>
-  [[nodiscard]] int batch_line(const Layer& layer) const {
-    if (layer.has_image_data_param())
-      return source_.line_of(layer.image_data_param(), "batch_size");
-    if (layer.has_data_param()) return source_.line_of(layer.data_param(), "batch_size");
-    return source_.line_of(layer, "input_param");
+  [[nodiscard]] std::string batch_place(const Layer& layer) const {
+    if (layer.has_image_data_param()) return place_of(layer.image_data_param(), "batch_size");
+    return layer.has_data_param() ? place_of(layer.data_param(), "batch_size")
+                                  : place_of(layer, "input_param");
   }
 
   /// `input: "data"` with four `input_dim`, or with an `input_shape`.
@@ -76,31 +83,30 @@ class NetReader {
     for (int i = 0; i < file.input_dim_size(); ++i)
       (i % 4 == 0 ? shapes.Add() : &*shapes.rbegin())->add_dim(file.input_dim(i));
     add(layer, source_.line_of(file, "input"),
-        source_.line_of(file, file.input_dim().empty() ? "input_shape" : "input_dim"));
+        place_of(file, file.input_dim().empty() ? "input_shape" : "input_dim"));
   }
 
-  void add(const prototxt::Layer& layer, int line, int line_of_batch) {
+  void add(const prototxt::Layer& layer, int line, const std::string& place_of_batch) {
     net_.has_rules = net_.has_rules || layer.include_size() + layer.exclude_size() > 0;
     if (!is_included(layer, state_)) return;
     try {
       for (LayerAndBatch& read : read_caffe_layer(layer)) {
         read.layer.line = line;
         net_.layers.push_back(std::move(read.layer));
-        if (read.batch > 0) take_batch(read.batch, line_of_batch);
+        if (read.batch > 0) take_batch(read.batch, place_of_batch);
       }
     } catch (const InvalidNetwork& error) {
       source_.refuse(line, "layer '" + layer.name().substr(0, 60) + "': " + error.what());
     }
   }
 
-  void take_batch(std::int64_t batch, int line) {
+  void take_batch(std::int64_t batch, const std::string& place) {
     if (net_.batch == batch) return;
     if (net_.batch > 0)
       throw InvalidNetwork("its batch differs from the " + std::to_string(net_.batch) + " of " +
                            net_.batch_place);
     net_.batch = batch;
-    const std::string file = net_.label.substr(net_.label.rfind('/') + 1);
-    net_.batch_place = (file.empty() ? "" : file + ", ") + "line " + std::to_string(line);
+    net_.batch_place = place;
   }
 
   const Prototxt& source_;
