@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
@@ -116,15 +117,24 @@ Header find_header(std::string_view text) {
       "it needs a header row that names a width and a height column, such as: width,height,count");
 }
 
-/// "640.0" is whole, as pandas writes it. "1.024" and "1,024" could each be two things.
+/// "640.0" and "6.4E+02" are whole. "1.024" and "1,024" could each be two things.
 std::int64_t whole_field(const Fields& row, std::size_t column, const std::string& what,
                          std::int64_t lowest, std::int64_t highest) {
   std::string_view text = column < row.size() ? trimmed(row[column]) : "";
+  const auto exponential =
+      text.find_first_of("eE") == std::string_view::npos ? std::nullopt : to_number(text);
+  if (exponential) return parse_integer(fmt::format("{}", *exponential), what, lowest, highest);
   for (const std::string_view zeros : {".0", ",0", ".00", ",00"}) {
     if (text.ends_with(zeros))
       return parse_integer(text.substr(0, text.size() - zeros.size()), what, lowest, highest);
   }
   return parse_integer(text, what, lowest, highest);
+}
+
+bool is_a_summary(const Fields& row) {
+  static const std::set<std::string> kLabels = {"total", "totals", "grand total",
+                                                "sum",   "mean",   "average"};
+  return kLabels.contains(lower_case(trimmed(row.front())));
 }
 
 bool is_blank(Fields::const_iterator first, Fields::const_iterator last) {
@@ -143,6 +153,8 @@ Distribution parse_image_sizes(std::string_view text) {
     const std::string place = header.rest.place();
     if (row->size() > header.columns && !is_blank(row->begin() + header.columns, row->end()))
       throw UsageError(place + " has more fields than the header; is a separator unquoted?");
+    if (is_a_summary(*row))
+      throw UsageError(place + " sums up the others, and is no image; remove it");
     const auto width = whole_field(*row, header.width, place + ": width", 1, kLargestSide);
     const auto height = whole_field(*row, header.height, place + ": height", 1, kLargestSide);
     const auto count =

@@ -185,7 +185,7 @@ TEST(ImageSizes, MeanTheSameHoweverTheyAreSaved) {
        {"width,height\n640,480\n30,40\n640,480",
         "Height;Width;Count\r\n480;640,0;2\r\n;;\r\n40;30;1\r\n",
         "My images, 2026\n\nname\timg_w\tImage Height (px)\na\t30\t40\n# "
-        "two\nb\t640\t480\nc\t640.0\t480",
+        "two\nb\t640\t480\nc\t640.0\t4.8E+02",
         "file, w, h, count\r\"a,\"\"b\n\", \"640\", 480, 2\r5\" disk,30,40,1\rx,9,9,0"}) {
     EXPECT_THAT(flat_sizes(text), testing::ElementsAre(30, 40, 1, 640, 480, 2)) << text;
   }
@@ -195,6 +195,7 @@ TEST(ImageSizes, AreRefusedWhereTheyCouldBeMisread) {
   for (const auto& entry :
        std::map<std::string, std::string>{{"640,480", "needs a header"},
                                           {"width,height", "no image"},
+                                          {"n,w,h\na,1,2\nTotal,1,2", "line 3 sums up"},
                                           {"width,height\n1,024,768", "line 2 has more fields"},
                                           {"width;height\n\n1.024;768", "line 3: width"},
                                           {"width,height\n640", "line 2: height"},

@@ -95,7 +95,10 @@ Prototxt::Prototxt(std::string label, std::string_view text) : label_(std::move(
   parser.WriteLocationsTo(&tree);
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(kDeepestModelNesting);
-  const bool parsed = parser.ParseFromString(std::string(text), &file_);
+  // To protobuf, only a line feed ends a comment.
+  std::string lines(text);
+  if (lines.find('\n') == std::string::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');
+  const bool parsed = parser.ParseFromString(lines, &file_);
   if (collector.error) refuse(collector.error->line, collector.error->text);
   if (!parsed) refuse(0, "it is not in protobuf's text format");
   unknown_fields_ = collector.unknown_fields;
