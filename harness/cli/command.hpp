@@ -46,6 +46,7 @@ class Command {
 Command run_command(CLI::App& app);
 Command trial_command(CLI::App& app);
 Command replay_command(CLI::App& app);
+Command explain_command(CLI::App& app);
 Command list_command(CLI::App& app);
 Command probe_command(CLI::App& app);
 Command selftest_command(CLI::App& app);

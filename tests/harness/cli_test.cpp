@@ -65,6 +65,10 @@ TEST(Cli, RefusesBadUsageNamingTheCause) {
       {"run --preset full --out /nonexistent/result.json", "--out"},
       {"run --preset full --out /tmp", "--out"},
       {"replay /nonexistent.trace", "No such file"},
+      {"explain /nonexistent.log", "No such file"},
+      {"explain /tmp", "Is a directory"},
+      {"explain /dev/null", "is empty"},
+      {"explain /dev/null second.log", "unexpected argument"},
   };
   for (const auto& [arguments, cause] : cases) {
     const Finished finished = oombench(arguments);
@@ -138,8 +142,9 @@ TEST(Cli, KeepsTheOldFileAndPrintsTheResultWhenTheDiskFills) {
 }
 
 TEST(Cli, HasExamplesInEveryHelp) {
-  for (const std::string command : {"run", "trial", "replay", "list", "probe", "selftest",
-                                    "incidents", "merge", "compare", "accept", "publish"}) {
+  for (const std::string command :
+       {"run", "trial", "replay", "explain", "list", "probe", "selftest", "incidents", "merge",
+        "compare", "accept", "publish"}) {
     const Finished finished = oombench(command + " --help");
     EXPECT_EQ(finished.status, 0);
     EXPECT_THAT(finished.out, HasSubstr("Examples:\n  oombench " + command));

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/documents/common.hpp"
+
+namespace oombench {
+
+enum class LogFramework : std::uint8_t { pytorch, tensorflow, jax, caffe, darknet, onnxruntime };
+inline Names names_of(LogFramework /*tag*/) {
+  return {"pytorch", "tensorflow", "jax", "caffe", "darknet", "onnxruntime"};
+}
+
+/// What one message can establish. It cannot tell a leak or a rare input from a full card.
+enum class LogCause : std::uint8_t {
+  undetermined,
+  not_gpu_oom,
+  oversized_request,
+  other_process,
+  fragmentation,
+  capacity,
+};
+inline Names names_of(LogCause /*tag*/) {
+  return {"undetermined",  "not-gpu-oom",   "oversized-request",
+          "other-process", "fragmentation", "capacity"};
+}
+
+/// As the failure's message gives them; nothing here is estimated.
+struct LogBytes {
+  std::optional<std::uint64_t> requested;  ///< Unsigned, since a negative size prints as 2^64 - n.
+  std::optional<Bytes> capacity;           ///< The card's, or the limit of TensorFlow's pool.
+  std::optional<Bytes> allocated;
+  std::optional<Bytes> reserved;  ///< With what is allocated.
+  std::optional<Bytes> free;
+
+  bool operator==(const LogBytes&) const = default;
+};
+
+struct Suggestion {
+  std::string text;
+  std::optional<std::string> command;
+};
+
+struct ExplainDocument {
+  std::optional<LogFramework> framework;
+  LogCause cause = LogCause::undetermined;
+  LogBytes bytes;
+  std::optional<std::int64_t> line;  ///< Of the error explained, from 1. None if there is none.
+  std::string verdict;
+  std::string arithmetic;
+  std::optional<std::string> missing;  ///< The one fact that would settle an undetermined cause.
+  std::vector<std::string> notes;
+  std::vector<Suggestion> advice;
+};
+
+std::string to_json_text(const ExplainDocument& document);
+
+}  // namespace oombench
