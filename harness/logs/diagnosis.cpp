@@ -64,7 +64,7 @@ LogDiagnosis diagnose_log(const LogEvidence& log) {
     case Trouble::library_failure:
     case Trouble::unknown_error:
       return cannot_tell(describe_trouble(trouble) + ", which may or may not come from a full card",
-                         "the message has no sizes, and no allocation failed before it",
+                         "the message has no sizes, and no out-of-memory error comes before it",
                          "how much of the card was free when it failed.");
     case Trouble::retried_allocation:
       return cannot_tell(
@@ -80,7 +80,7 @@ LogDiagnosis diagnose_log(const LogEvidence& log) {
     case Trouble::host_memory:
       if (log.error.gravity == Gravity::suspect) {
         return not_gpu_memory("most likely " + describe_trouble(trouble),
-                              "no allocation on the card failed");
+                              "the log has no out-of-memory error from the card");
       }
       return not_gpu_memory(describe_trouble(trouble), host_arithmetic(log.bytes));
     case Trouble::shared_memory:
@@ -91,7 +91,7 @@ LogDiagnosis diagnose_log(const LogEvidence& log) {
     case Trouble::hardware:
     case Trouble::program_error: break;
   }
-  return not_gpu_memory(describe_trouble(trouble), "no allocation on the card failed before it");
+  return not_gpu_memory(describe_trouble(trouble), "no out-of-memory error comes before it");
 }
 
 }  // namespace oombench

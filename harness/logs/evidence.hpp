@@ -33,6 +33,13 @@ struct LogEvidence {
   }
 };
 
+/// Something seen in a log, and its offset there.
+template <typename Value>
+struct Placed {
+  Value value{};
+  std::int64_t offset = 0;
+};
+
 /// Picks the first real error from a stream of phrases, and the figures that belong to it.
 class EvidenceCollector {
  public:
@@ -40,11 +47,6 @@ class EvidenceCollector {
   [[nodiscard]] LogEvidence evidence() const;
 
  private:
-  template <typename Value>
-  struct Placed {
-    Value value{};
-    std::int64_t offset = 0;
-  };
   using Figures = std::array<std::optional<PrintedNumber>, kFigureCount>;
   /// For each framework, by a sure phrase and then by a hint.
   using Mentions = std::array<std::array<std::optional<std::int64_t>, 6>, 2>;

@@ -110,6 +110,7 @@ LogDiagnosis too_few_figures(const LogEvidence& log) {
   if (log.error.trouble == Trouble::library) what = "a CUDA library could not get GPU memory";
   if (log.error.trouble == Trouble::arena) what = "ONNX Runtime's arena could not grow";
   if (log.error.trouble == Trouble::somewhere) what = "memory ran out";
+  if (log.error.gravity == Gravity::suspect) what = "memory may have run out";
   return {LogCause::undetermined, Situation::unknown_holder,
           fmt::format("Can't tell why: {}, and the log does not say what holds it.", what),
           known_figures(log), missing_fact(log)};

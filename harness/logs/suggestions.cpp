@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace oombench {
 namespace {
@@ -20,6 +21,7 @@ struct Terms {
   std::string_view raise_limit;
   std::string_view leave_room;  ///< For libraries that allocate outside the pool.
   std::string_view model_file;  ///< As an example for `oombench run -w`.
+  std::string_view rebuild = "Install or compile a build";
 };
 
 Terms terms_of(std::optional<LogFramework> framework) {
@@ -65,14 +67,16 @@ Terms terms_of(std::optional<LogFramework> framework) {
           .in_validation =
               "Lower batch_size in the data layer with phase: TEST, and raise test_iter in the "
               "solver by the same factor.",
-          .model_file = "solver.prototxt"};
+          .model_file = "solver.prototxt",
+          .rebuild = "Set CUDA_ARCH in Makefile.config and rebuild"};
     case LogFramework::darknet:
       return {
           .need_less =
               "Raise subdivisions in [net]: memory follows batch / subdivisions, so lowering it "
               "makes things worse. When it equals batch, lower width and height.",
           .in_validation = "Train without -map, and run 'darknet detector map' afterwards.",
-          .model_file = "yolo.cfg"};
+          .model_file = "yolo.cfg",
+          .rebuild = "Set ARCH in the Makefile and rebuild"};
     case LogFramework::onnxruntime:
       return {.need_less =
                   "Lower the batch or the input size. In the CUDA provider's options, set "
@@ -96,7 +100,7 @@ std::string subdivisions_advice(Bytes mini_batch, Bytes batch) {
   return fmt::format(
       "Set subdivisions={} in [net], and leave batch={}. Memory follows batch / subdivisions, "
       "which is {} now.",
-      std::min(batch, 2 * (batch / mini_batch)), batch, mini_batch);
+      batch / std::gcd(batch, mini_batch / 2), batch, mini_batch);
 }
 
 void offer_to_need_less(Suggestions& all, const LogEvidence& log, const Terms& terms) {
@@ -217,11 +221,9 @@ Suggestions suggestions_by_trouble(const LogEvidence& log, const Terms& terms) {
               {"A smaller batch may hide it, but does not fix it."}};
     case Trouble::wrong_architecture:
       return {
-          {fmt::format("Build for the card's compute capability ({}). A smaller batch will not "
-                       "help. To see it:",
-                       log.framework == LogFramework::darknet ? "ARCH in the Makefile"
-                       : log.framework == LogFramework::caffe ? "CUDA_ARCH in Makefile.config"
-                                                              : "or install a build that has it"),
+          {fmt::format(
+               "{} for the card's compute capability; a smaller batch will not help. To see it:",
+               terms.rebuild),
            "nvidia-smi --query-gpu=name,compute_cap --format=csv"}};
     case Trouble::bad_argument:
       return {

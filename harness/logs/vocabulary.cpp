@@ -136,11 +136,12 @@ void add_tensorflow_and_jax(Phrases& all) {
        {"Failed to allocate request for {size}", {requested}},
        {"Failed to allocate request for {size} ({size})", {requested, requested}}});
   add(all, hinting(fatal(Trouble::host_memory, kJax)),
-      {{"EXHAUSTED: Out of memory allocating {size}", {requested}}});
+      {{"RESOURCE_EXHAUSTED: Out of memory allocating {size}", {requested}}});
   add(all, hinting(graded(Gravity::suspect, Trouble::bfc_pool, kTensorFlow)),
       {"ResourceExhaustedError",
        "RESOURCE_EXHAUSTED",
        "Resource exhausted",
+       "MaxAllocSize:",
        {"Sum Total of in-use chunks: {size}", {pool_in_use_aside}}});
   add(all, hinting(fatal(Trouble::library_failure, kTensorFlow)),
       {"Failed to get convolution algorithm", "Blas GEMM launch failed", "Blas SGEMM launch failed",
@@ -212,7 +213,8 @@ void add_caffe_and_darknet(Phrases& all) {
       {"Testing net", "Solver<>::Test", "Solver::Test"});
   add(all, {.clue = Clue::training}, {"Test net output", "Train net output", "avg loss", "avg, "});
 
-  add(all, fatal(Trouble::device, kDarknet), {"Try to set subdivisions="});
+  // This advice is printed whatever made cudaMalloc fail.
+  add(all, graded(Gravity::suspect, Trouble::device, kDarknet), {"Try to set subdivisions="});
   add(all, in_this_case(hinting(fatal(Trouble::device, kDarknet))),
       {"CUDA Error: out of memory", "Cuda malloc failed"});
   add(all, in_this_case(hinting(fatal(Trouble::host_memory, kDarknet))),
