@@ -16,6 +16,7 @@ endif()
 oombench_folder(sweep USES oombench_trial oombench_definition)
 oombench_folder(models USES oombench_base oombench_catalogue oombench_darknet oombench_caffe)
 oombench_folder(traces USES oombench_allocators oombench_documents)
+oombench_folder(logs USES oombench_documents)
 oombench_folder(report USES oombench_documents)
 oombench_folder(publish USES oombench_report)
 foreach(asset site.css filters.js)
@@ -29,7 +30,7 @@ oombench_folder(incidents USES oombench_sweep oombench_report oombench_catalogue
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(oombench ${commands})
 target_link_libraries(oombench PRIVATE oombench_gate oombench_publish oombench_incidents
-                                       oombench_models oombench_traces CLI11::CLI11)
+                                       oombench_models oombench_traces oombench_logs CLI11::CLI11)
 
 add_custom_target(programs)
 add_dependencies(programs oombench)

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-oombench_folder(support USES oombench_gate oombench_models oombench_traces
+oombench_folder(support USES oombench_gate oombench_models oombench_traces oombench_logs
                              GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_definitions(oombench_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     BINARY_DIR="${PROJECT_BINARY_DIR}")
