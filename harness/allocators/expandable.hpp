@@ -28,6 +28,8 @@ class ExpandableSegments {
 
   void unmap_free_pages();
 
+  [[nodiscard]] Bytes reservation_bytes() const { return reservation_bytes_; }
+
  private:
   /// Where the lowest stretch of free blocks and holes that can hold `size` starts, or null.
   [[nodiscard]] Block* first_run(BlockHeap::Pool pool, Bytes size) const;

@@ -1,14 +1,11 @@
 #include "harness/allocators/pytorch.hpp"
 
+#include "harness/allocators/pytorch_pools.hpp"
+
 namespace oombench {
 namespace {
 
 constexpr Bytes kBlockQuantum = 512;
-constexpr Bytes kLargestSmallBlock = kMiB;
-constexpr BlockHeap::Pool kSmallPool = 0;
-constexpr BlockHeap::Pool kLargePool = 1;
-/// Of each pool: the size of an ordinary segment, and of an expandable segment's pages.
-constexpr std::array<Bytes, 2> kSegmentBytes = {2 * kMiB, 20 * kMiB};
 
 BlockHeap::Pool pool_of(Bytes size) { return size <= kLargestSmallBlock ? kSmallPool : kLargePool; }
 
@@ -43,9 +40,7 @@ bool PyTorchAllocator::place(Allocation& allocation) {
   if (block == nullptr) [[unlikely]]
     block = obtain(size);
   if (block == nullptr) return false;
-  const bool splits =
-      block->size - size >= least_tail_bytes_[block->pool] && size < least_unsplit_bytes_;
-  hand_out(block, splits ? size : block->size, allocation);
+  hand_out(block, splits(block->pool, block->size, size) ? size : block->size, allocation);
   return true;
 }
 

@@ -2,7 +2,9 @@
 
 #include "harness/allocators/caching.hpp"
 #include "harness/allocators/expandable.hpp"
+#include "harness/allocators/held.hpp"
 #include "harness/allocators/options.hpp"
+#include "harness/device/setup.hpp"
 
 namespace oombench {
 
@@ -18,6 +20,12 @@ class PyTorchAllocator final : public CachingAllocator {
   void empty_cache() override;
   void fingerprint(Fingerprint& into) const override;
 
+  /// Gives a new allocator the segments, which come by address, and fills their blocks' slots.
+  /// `order` is the device's. Without `with_cache`, what `empty_cache` would free is left out.
+  /// False if they do not fit, after which the allocator is spent.
+  bool restore(std::span<const HeldSegment> segments, AddressOrder order, bool with_cache,
+               Allocation* slots);
+
  private:
   friend Allocator;
   [[gnu::flatten]] bool place(Allocation& allocation) override;
@@ -27,6 +35,18 @@ class PyTorchAllocator final : public CachingAllocator {
   Block* search(Bytes size);
   [[gnu::noinline]] Block* obtain(Bytes size);
   Block* grow(Bytes size);
+
+  /// Whether a block of `size` is cut from `room`, or takes all of it.
+  [[nodiscard]] bool splits(BlockHeap::Pool pool, Bytes room, Bytes size) const {
+    return room - size >= least_tail_bytes_[pool] && size < least_unsplit_bytes_;
+  }
+
+  bool restore_pages(BlockHeap::Pool pool, std::span<const HeldSegment> segments, bool with_cache,
+                     Allocation* slots);
+  [[nodiscard]] Bytes size_of_held(const HeldSegment& segment, std::size_t index) const;
+  /// Hands out the blocks of a segment that now lies at `base`, looking on from `block`. Returns
+  /// the last block reached.
+  Block* carve(Block* block, Address base, const HeldSegment& segment, Allocation* slots);
 
   void collect_garbage();
   /// Frees blocks too large to split. True if they add up to enough for `size`.

@@ -38,6 +38,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayResult, events, peak_requested_bytes, p
                                    peak_reserved_bytes, final_allocated_bytes, final_reserved_bytes,
                                    device_mallocs, device_frees, oom_event, oom_request_bytes,
                                    address_hash, timing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedFigures, start_reserved_bytes, peak_reserved_bytes,
+                                   peak_requested_bytes, ooms, ends_in_oom, oom_room_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SettingFit, allocator, alloc_conf, usable_bytes, cards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SnapshotFindings, gpu, recorded_allocator, recorded, settings,
+                                   recommended, notes)
 
 namespace {
 
@@ -111,8 +116,9 @@ std::string to_json_text(const ComparisonDocument& document) {
 }
 
 std::string to_json_text(const ReplayDocument& document) {
-  return document_text("replay", {Provenance(document), ReplayResult(document),
-                                  Json{{"allocator", document.allocator}}});
+  Json own = {{"allocator", document.allocator}};
+  if (document.snapshot) own["snapshot"] = *document.snapshot;
+  return document_text("replay", {Provenance(document), ReplayResult(document), own});
 }
 
 }  // namespace oombench

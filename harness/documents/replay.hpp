@@ -25,8 +25,36 @@ struct ReplayResult {
   ReplayTiming timing;
 };
 
+/// What a snapshot itself says of one GPU. Nothing here is simulated by the replay.
+struct RecordedFigures {
+  Bytes start_reserved_bytes = 0;
+  Bytes peak_reserved_bytes = 0;
+  Bytes peak_requested_bytes = 0;
+  std::int64_t ooms = 0;
+  bool ends_in_oom = false;               ///< Nothing was allocated after the last.
+  std::optional<Bytes> oom_room_bytes{};  ///< Reserved and free together, at the last.
+};
+
+/// What the recorded window needs under one setting of PyTorch's allocator.
+struct SettingFit {
+  std::string allocator;
+  std::string alloc_conf;               ///< The value of PYTORCH_CUDA_ALLOC_CONF.
+  std::optional<Bytes> usable_bytes{};  ///< Nothing if no amount of memory is enough.
+  std::vector<std::string> cards{};     ///< The built-in ones that it fits on, smallest first.
+};
+
+struct SnapshotFindings {
+  std::int64_t gpu = 0;
+  std::string recorded_allocator;
+  RecordedFigures recorded;
+  std::vector<SettingFit> settings{};
+  std::optional<SettingFit> recommended{};
+  std::vector<std::string> notes{};  ///< What the figures leave out, or had to assume.
+};
+
 struct ReplayDocument : Provenance, ReplayResult {
   std::string allocator;
+  std::optional<SnapshotFindings> snapshot{};  ///< Nothing for a text trace.
 };
 
 std::string to_json_text(const ReplayDocument& document);

@@ -11,14 +11,13 @@ constexpr Bytes kBeyondAnyCard = Bytes{1} << 50;
 
 class CapacitySearch {
  public:
-  CapacitySearch(const TrialSpec& spec, TrialRunner& simulator)
-      : spec_(spec), simulator_(simulator) {}
+  CapacitySearch(const DeviceSetup& setup, const CapacityTest& test) : setup_(setup), test_(test) {}
 
   [[nodiscard]] std::optional<Bytes> least() const {
-    const TrialResult unbounded = run(spec_.device.card, kBeyondAnyCard);
-    if (unbounded.failure) return std::nullopt;
+    const auto peak_allocated = run(setup_.card, kBeyondAnyCard);
+    if (!peak_allocated) return std::nullopt;
     std::int64_t fails_mib = 0;
-    std::int64_t passes_mib = unbounded.peak_allocated_bytes / kMiB + 1;
+    std::int64_t passes_mib = *peak_allocated / kMiB + 1;
     while (true) {
       while (!passes(passes_mib))
         fails_mib = std::exchange(passes_mib, passes_mib + passes_mib / 4 + 1);
@@ -33,15 +32,15 @@ class CapacitySearch {
     }
   }
 
-  [[nodiscard]] std::vector<std::string> cards() const {
+  [[nodiscard]] std::vector<std::string> cards(int threads) const {
     std::vector<CardProfile> profiles = built_in_cards();
     std::erase_if(profiles, [](const CardProfile& card) { return card.context_bytes == 0; });
     std::stable_sort(profiles.begin(), profiles.end(),
                      [](const auto& a, const auto& b) { return a.total_bytes < b.total_bytes; });
     std::vector<std::string> names(profiles.size());
-    parallel_for(profiles.size(), simulator_.concurrency(), [&](std::size_t i) {
+    parallel_for(profiles.size(), threads, [&](std::size_t i) {
       try {
-        if (!run(profiles[i], std::nullopt).failure) names[i] = profiles[i].name;
+        if (run(profiles[i], std::nullopt)) names[i] = profiles[i].name;
       } catch (const Inconclusive&) {
         // cuDNN cannot plan for this card, so it is not known to do.
       }
@@ -51,17 +50,16 @@ class CapacitySearch {
   }
 
  private:
-  [[nodiscard]] TrialResult run(const CardProfile& card, std::optional<Bytes> capacity) const {
-    TrialSpec spec = spec_;
-    spec.device.card = card;
-    spec.device.capacity_bytes = capacity;
-    TrialResult result = simulator_.run(spec);
-    if (result.outcome != Outcome::ok && !result.failure) throw Inconclusive(result.message);
-    return result;
+  [[nodiscard]] std::optional<Bytes> run(const CardProfile& card,
+                                         std::optional<Bytes> capacity) const {
+    DeviceSetup setup = setup_;
+    setup.card = card;
+    setup.capacity_bytes = capacity;
+    return test_(setup);
   }
 
   [[nodiscard]] bool passes(std::int64_t mib) const {
-    return !run(spec_.device.card, mib * kMiB).failure;
+    return run(setup_.card, mib * kMiB).has_value();
   }
 
   [[nodiscard]] std::optional<std::int64_t> highest_hole_above(std::int64_t mib) const {
@@ -72,16 +70,28 @@ class CapacitySearch {
     return std::nullopt;
   }
 
-  const TrialSpec& spec_;
-  TrialRunner& simulator_;
+  const DeviceSetup& setup_;
+  const CapacityTest& test_;
 };
 
 }  // namespace
 
-MinCapacity find_min_capacity(const TrialSpec& spec, TrialRunner& simulator) {
-  const CapacitySearch search(spec, simulator);
+MinCapacity find_min_capacity(const DeviceSetup& setup, const CapacityTest& test, int threads) {
+  const CapacitySearch search(setup, test);
   const auto least = search.least();
-  return {least, least ? search.cards() : std::vector<std::string>{}};
+  return {least, least ? search.cards(threads) : std::vector<std::string>{}};
+}
+
+MinCapacity find_min_capacity(const TrialSpec& spec, TrialRunner& simulator) {
+  const auto test = [&](const DeviceSetup& setup) -> std::optional<Bytes> {
+    TrialSpec placed = spec;
+    placed.device = setup;
+    const TrialResult result = simulator.run(placed);
+    if (result.failure) return std::nullopt;
+    if (result.outcome != Outcome::ok) throw Inconclusive(result.message);
+    return result.peak_allocated_bytes;
+  };
+  return find_min_capacity(spec.device, test, simulator.concurrency());
 }
 
 }  // namespace oombench

@@ -5,19 +5,8 @@
 
 namespace oombench {
 
-ReplayResult replay(const Trace& trace, Allocator& allocator) {
+ReplayResult figures_of(const AllocatorStats& stats) {
   ReplayResult result;
-  std::vector<Allocation> slots(trace.slot_count());
-  const Stopwatch stopwatch;
-  const std::size_t served = allocator.serve(trace.requests(), trace.sizes().data(), slots.data());
-  result.timing.replay_seconds = stopwatch.seconds();
-  if (served < trace.requests().size()) {
-    result.oom_event = served;
-    result.oom_request_bytes = trace.sizes()[trace.requests()[served].size_index];
-  }
-
-  const AllocatorStats& stats = allocator.stats();
-  result.events = std::ssize(trace.requests());
   result.peak_requested_bytes = stats.requested.peak();
   result.peak_allocated_bytes = stats.allocated.peak();
   result.peak_reserved_bytes = stats.reserved.peak();
@@ -26,6 +15,22 @@ ReplayResult replay(const Trace& trace, Allocator& allocator) {
   result.device_mallocs = stats.device_mallocs;
   result.device_frees = stats.device_frees;
   result.address_hash = fmt::format("{:016x}", stats.address_hash);
+  return result;
+}
+
+ReplayResult replay(const Trace& trace, Allocator& allocator) {
+  std::vector<Allocation> slots(trace.slot_count());
+  const Stopwatch stopwatch;
+  const std::size_t served = allocator.serve(trace.requests(), trace.sizes().data(), slots.data());
+  const double seconds = stopwatch.seconds();
+
+  ReplayResult result = figures_of(allocator.stats());
+  result.events = std::ssize(trace.requests());
+  result.timing.replay_seconds = seconds;
+  if (served < trace.requests().size()) {
+    result.oom_event = served;
+    result.oom_request_bytes = trace.sizes()[trace.requests()[served].size_index];
+  }
   return result;
 }
 

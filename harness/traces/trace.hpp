@@ -30,6 +30,9 @@ class Trace {
 /// naming `origin` and the line.
 Trace parse_trace(std::string_view text, std::string_view origin);
 
+/// The part of a result that an allocator counts.
+ReplayResult figures_of(const AllocatorStats& stats);
+
 /// Stops at the first request that fails.
 ReplayResult replay(const Trace& trace, Allocator& allocator);
 

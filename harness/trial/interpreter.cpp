@@ -35,6 +35,7 @@ Interpreter::Interpreter(const Program& program, const Machine& machine, std::in
       raw_(machine.device),
       workspace_(machine.workspace),
       executor_(machine.executor),
+      site_observer_(machine.site_observer),
       convolutions_(machine),
       seed_(static_cast<std::uint64_t>(seed)),
       training_{&program},
@@ -110,17 +111,38 @@ std::optional<Failure> Interpreter::execute(Frame& frame, const Section& section
       frame.scripts.try_emplace({&section, compute}, routine, section, compute).first->second;
   std::size_t at = 0;
   for (const std::size_t pause : script.pauses) {
-    at += allocator_.serve(std::span(script.requests).subspan(at, pause - at), frame.sizes.data(),
-                           slots_.data());
+    at += serve(frame, script, at, pause);
     if (at == script.instructions.size()) break;
     const Instruction& instruction = script.instructions[at];
     if (at++ < pause) return failure(routine, instruction, frame.sizes[instruction.bytes]);
+    if (site_observer_) announce(routine, instruction);
     const auto refused = instruction.kind == Kind::run
                              ? run({routine, instruction.run, frame.sizes, slots_, step_}, compute)
                              : execute_rare(frame, instruction);
     if (refused) return failure(routine, instruction, *refused);
   }
   return std::nullopt;
+}
+
+std::size_t Interpreter::serve(const Frame& frame, const Script& script, std::size_t first,
+                               std::size_t end) {
+  const auto serve_from = [&](std::size_t at, std::size_t count) {
+    return allocator_.serve(std::span(script.requests).subspan(at, count), frame.sizes.data(),
+                            slots_.data());
+  };
+  if (!site_observer_) [[likely]]
+    return serve_from(first, end - first);
+  for (std::size_t at = first; at < end; ++at) {
+    announce(*frame.routine, script.instructions[at]);
+    if (serve_from(at, 1) == 0) return at - first;
+  }
+  return end - first;
+}
+
+void Interpreter::announce(const Routine& routine, const Instruction& instruction) const {
+  if (instruction.kind == Kind::free || instruction.kind == Kind::free_raw) return;
+  const Node& node = routine.runs[instruction.run].node;
+  site_observer_(routine.layers[node.layer], node.phase);
 }
 
 std::optional<Bytes> Interpreter::run(Work work, bool compute) {

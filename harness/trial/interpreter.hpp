@@ -59,6 +59,10 @@ class Interpreter {
 
   std::optional<Failure> execute(Frame& frame, const Section& section, std::int64_t draw,
                                  bool compute);
+  /// Serves the requests from `first` up to `end`, and returns how many came before one that
+  /// failed.
+  std::size_t serve(const Frame& frame, const Script& script, std::size_t first, std::size_t end);
+  void announce(const Routine& routine, const Instruction& instruction) const;
   /// For the instructions that a step has few of. Returns the size that was refused, if one was.
   std::optional<Bytes> execute_rare(const Frame& frame, const Instruction& instruction);
   bool pile_up(Instruction::Kind kind, Bytes bytes);
@@ -73,6 +77,7 @@ class Interpreter {
   DirectAllocator raw_;
   WorkspaceSource& workspace_;
   Executor* executor_;
+  SiteObserver site_observer_;
   ConvolutionRunner convolutions_;
   std::uint64_t seed_;
   std::int64_t step_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "harness/allocators/allocator.hpp"
@@ -49,12 +50,16 @@ class Executor {
   virtual void end_step(std::int64_t step) = 0;
 };
 
+/// Told on whose behalf the requests that follow are made.
+using SiteObserver = std::function<void(const std::string& layer, Phase phase)>;
+
 /// What a trial runs on.
 struct Machine {
   Device& device;
   Allocator& allocator;
   WorkspaceSource& workspace;
   Executor* executor = nullptr;
+  SiteObserver site_observer{};
 };
 
 }  // namespace oombench
