@@ -5,8 +5,6 @@
 namespace oombench {
 namespace {
 
-constexpr Bytes kBlockQuantum = 512;
-
 BlockHeap::Pool pool_of(Bytes size) { return size <= kLargestSmallBlock ? kSmallPool : kLargePool; }
 
 Bytes segment_size_for(Bytes size) {

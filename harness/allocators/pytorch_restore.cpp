@@ -84,9 +84,10 @@ bool PyTorchAllocator::restore_pages(BlockHeap::Pool pool, std::span<const HeldS
 
 Bytes PyTorchAllocator::size_of_held(const HeldSegment& segment, std::size_t index) const {
   const HeldBlock& held = segment.blocks[index];
-  if (held.size > 0) return held.size;
+
   const bool is_last = index + 1 == segment.blocks.size();
   const Bytes room = (is_last ? segment.size : segment.blocks[index + 1].offset) - held.offset;
+  if (held.size > 0) return std::min(held.size, room);
   const Bytes size = rounded(held.requested_bytes);
   return splits(pool_holding(segment), room, size) ? size : room;
 }

@@ -20,7 +20,8 @@ std::string recommended_setting_text(const SnapshotFindings& findings) {
                                                     : "Use this setting:",
       best.alloc_conf.empty() ? "unset PYTORCH_CUDA_ALLOC_CONF"
                               : "export PYTORCH_CUDA_ALLOC_CONF=" + best.alloc_conf);
-  text += fmt::format("Built-in cards that have that: {}.\n",
+  text += fmt::format("Built-in cards that have that{}: {}.\n",
+                      is_floor ? ", and may still be too small" : "",
                       best.cards.empty() ? "none" : join(best.cards, ", "));
   if (const auto room = findings.recorded.oom_room_bytes) {
     text += fmt::format("When it ran out it had {}, which is {}.\n", format_bytes(*room),

@@ -119,7 +119,7 @@ class Pickle::Reader {
         break;
       case Op::pop: stack_.resize(stack_.size() == floor() ? pop_mark() : last(1)); break;
       case Op::pop_mark: stack_.resize(pop_mark()); break;
-      case Op::dup: stack_.push_back(Value(stack_[last(1)])); break;
+      case Op::dup: stack_.push_back(stack_[last(1)]); break;
       case Op::memoize: remember(memo_.size()); break;
       case Op::put1: remember(number(1)); break;
       case Op::put4: remember(number(4)); break;

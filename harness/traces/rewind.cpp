@@ -52,7 +52,7 @@ class Rewinder {
     is_private_[index] = segment != nullptr ? segment->is_private : event.is_private;
     switch (event.action) {
       case Action::alloc: return take_back(event.address);
-      case Action::free_completed: return segment != nullptr && bring_back(event);
+      case Action::free_completed: return segment != nullptr && bring_back(event, *segment);
       case Action::segment_alloc:
       case Action::segment_map:
         return is_unused(event.address, event.size) && segments_.remove(event.address, event.size);
@@ -81,16 +81,35 @@ class Rewinder {
   }
 
   bool take_back(Address address) {
+    deduced_sizes_.erase(address);
     const auto block = blocks_.extract(address);
     if (block) requested_bytes_ -= block.mapped().requested_bytes;
     return !block.empty();
   }
 
-  bool bring_back(const SnapshotEvent& event) {
+  bool bring_back(const SnapshotEvent& event, const SnapshotSegment& segment) {
     if (!is_unused(event.address, event.size)) return false;
-    blocks_[event.address] = {.requested_bytes = event.size};
+    const auto block =
+        blocks_.emplace(event.address, SnapshotBlock{.requested_bytes = event.size}).first;
     requested_bytes_ += event.size;
+    if (segment.is_small || segment.is_expandable) return true;
+    deduce_size(block, segment);
+    if (block != blocks_.begin() && std::prev(block)->first >= segment.address)
+      deduce_size(std::prev(block), segment);
     return true;
+  }
+
+  /// Events leave out a tail that was too small to split off. But no free block of the large pool
+  /// is that small, so such a gap, whenever it is seen, belongs to the block below it.
+  void deduce_size(std::map<Address, SnapshotBlock>::const_iterator block,
+                   const SnapshotSegment& segment) {
+    const auto next = std::next(block);
+    const Address end =
+        next == blocks_.end() ? segment.end() : std::min(next->first, segment.end());
+    const Bytes room = end - block->first;
+    if (block->second.size == 0 &&
+        room - round_up(block->second.requested_bytes, kBlockQuantum) <= kLargestSmallBlock)
+      deduced_sizes_[block->first] = room;
   }
 
   [[nodiscard]] bool is_unused(Address address, Bytes size) const {
@@ -113,8 +132,9 @@ class Rewinder {
       const auto& [address, block] = *it;
       const Request request = allocate(block.requested_bytes, stream);
       live_[address] = request;
-      held.blocks.push_back(
-          {address - segment.address, block.requested_bytes, block.size, request.slot});
+      const auto deduced = deduced_sizes_.find(address);
+      const Bytes size = deduced == deduced_sizes_.end() ? block.size : deduced->second;
+      held.blocks.push_back({address - segment.address, block.requested_bytes, size, request.slot});
     }
     recording_.start_by_stream[stream].push_back(std::move(held));
   }
@@ -187,6 +207,7 @@ class Rewinder {
   const std::vector<SnapshotEvent>& events_;
   SegmentMap segments_;
   std::map<Address, SnapshotBlock> blocks_;  ///< One that a free brought back has no known size.
+  std::unordered_map<Address, Bytes> deduced_sizes_;
   Bytes requested_bytes_ = 0;
   std::vector<bool> is_private_;  ///< Of each event.
   std::map<std::int64_t, std::uint16_t> streams_;
