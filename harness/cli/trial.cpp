@@ -1,9 +1,13 @@
+#include <iostream>
+
+#include "harness/base/files.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/cli/output.hpp"
 #include "harness/cli/progress_display.hpp"
 #include "harness/cli/shared_options.hpp"
 #include "harness/models/model_files.hpp"
 #include "harness/sweep/single_trial.hpp"
+#include "harness/traces/trial_snapshot.hpp"
 
 namespace oombench {
 namespace {
@@ -12,6 +16,7 @@ struct TrialOptions {
   CellChoices cell;
   DeviceChoices device;
   TrialChoices trial;
+  std::optional<std::string> snapshot;
   Output output;
 };
 
@@ -19,6 +24,7 @@ ExitStatus trial(const TrialOptions& options) {
   if (options.cell.workloads.empty()) throw UsageError("--workload is required");
   options.output.check();
   const auto workloads = workloads_for(options.cell.workloads, options.cell.parameters);
+  if (options.snapshot) require_writable(*options.snapshot, "--snapshot");
   try {
     parse_trial(plan_cells(options.cell, workloads).front(),
                 options.trial);  // Refuses bad options first.
@@ -30,6 +36,8 @@ ExitStatus trial(const TrialOptions& options) {
   const Target target = open_and_announce(options.device, available_cores());
   const Cell cell = plan_cells(options.cell, workloads, target.default_workspace()).front();
   const TrialSpec spec = parse_trial(cell, options.trial);
+  if (options.snapshot && spec.allocator.kind == AllocatorKind::async)
+    throw UsageError("--snapshot: it is made in simulation, which has no async allocator");
 
   const TrialDocument document = [&] {
     ProgressDisplay progress;
@@ -42,6 +50,11 @@ ExitStatus trial(const TrialOptions& options) {
     });
   }();
   options.output.deliver(document);
+  if (options.snapshot) {
+    std::cerr << save_trial_snapshot(target.place(spec, spec.device.headroom_percent), document,
+                                     *options.snapshot) +
+                     "\n";
+  }
   return exit_status_of(document.outcome);
 }
 
@@ -62,6 +75,8 @@ Command trial_command(CLI::App& app) {
                "Find the least memory that it passes in, and the cards that have it");
   command.flag("--no-remedies", options->trial.no_remedies,
                "After a failure, try nothing that might cure it");
+  command.option("--snapshot", "FILE", options->snapshot,
+                 "Save its last events, simulated, for PyTorch's memory viewer");
   add_cell_options(command, options->cell, false);
   add_device_options(command, options->device);
   options->output.add_options(command);
