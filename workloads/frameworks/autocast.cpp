@@ -14,6 +14,7 @@ bool needs_fp32(const Node& node) {
     case Op::pointwise_loss:
     case Op::roi_align:
     case Op::nms: return true;
+    case Op::batch_norm: return node.attributes.average;  // It stands for a layer or group norm.
     case Op::resize:
     case Op::reduce: return !node.attributes.average;
     case Op::unary: {

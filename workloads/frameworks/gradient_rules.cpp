@@ -45,7 +45,9 @@ class Rule {
   Tensor of_first_input() {
     const Tensor x = in(0);
     switch (node_.op) {
-      case Op::view: return view(g_, x.shape());
+      case Op::view:
+        if (settings_.extent == 0) return view(g_, x.shape());
+        return window(g_, settings_.axis, 0, x.size(settings_.axis));  // It was a view of a part.
       case Op::copy: return settings_.permutation.empty() ? g_ : unpermuted();
       case Op::window:
         return window(g_, settings_.axis, 0 - settings_.extent, x.size(settings_.axis));

@@ -1,0 +1,137 @@
+#include "workloads/import/onnx/onnx.hpp"
+
+#include <memory>
+
+#include "workloads/graph/errors.hpp"
+#include "workloads/import/limits.hpp"
+#include "workloads/import/onnx/axes.hpp"
+#include "workloads/import/onnx/fusion.hpp"
+#include "workloads/import/onnx/loss.hpp"
+#include "workloads/import/onnx/operators.hpp"
+
+namespace oombench::onnx {
+namespace {
+
+/// An operation becomes a few nodes, but one with many operands becomes many.
+constexpr std::size_t kMostTranslatedNodes = std::size_t{10} * kMostModelLayers;
+
+Model prepared(std::string_view bytes) {
+  Model model = read_model(bytes);
+  find_weights(model);
+  fuse(model);
+  return model;
+}
+
+void translate(Translation& translation, const Operation& node, const std::vector<ValueId>& held) {
+  Builder& net = translation.net;
+  const std::string name =
+      node.name.empty() ? node.type + "_" + std::to_string(node.index) : node.name;
+  const auto layer = net.layer(name);
+  try {
+    translator_of(node.type)(Step(translation, node));
+    require(net.graph().nodes.size() <= kMostTranslatedNodes,
+            "the model has more than " + std::to_string(kMostTranslatedNodes) + " tensors by here");
+  } catch (const InvalidNetwork& error) {
+    std::string_view problem = error.what();
+    const std::string named_already = "layer '" + name + "': ";
+    if (problem.starts_with(named_already)) problem.remove_prefix(named_already.size());
+    refuse(node.title() + ": " + std::string(problem));
+  }
+  Tensors alive;
+  for (const ValueId id : held) {
+    const std::optional<Value>& value = translation.values[id];
+    if (value && value->tensor && !value->is_weight) alive.push_back(*value->tensor);
+  }
+  if (!alive.empty()) net.hold(alive);
+}
+
+/// All that is known of a model before its arguments are.
+class Network {
+ public:
+  explicit Network(std::string_view bytes)
+      : model_(prepared(bytes)),
+        lifetimes_(model_),
+        axes_(model_),
+        folding_(batch_norm_folding(model_)) {}
+
+  void define(Builder& net, Inputs& inputs, const Arguments& arguments) const {
+    const bool restores = folding_ != Folding::none && arguments.word("batch_norm") == "restore";
+    Translation translation{model_, lifetimes_, net, axes_.exported_batch(), restores, folding_};
+    translation.values.resize(model_.value_names.size());
+    for (const auto& [id, literal] : model_.literals) {
+      Value& value = translation.values[id].emplace(value_of(literal));
+      value.is_weight = model_.is_weight[id];
+    }
+    axes_.load(translation, inputs, arguments);
+    for (std::size_t i = 0; i < model_.operations.size(); ++i)
+      translate(translation, model_.operations[i], lifetimes_.held_until(i));
+
+    Tensors outputs;
+    for (const ValueId id : model_.outputs) {
+      if (translation.values[id]) outputs.push_back(translation.memory_of(id));
+    }
+    require(!outputs.empty(), "its outputs are all secondary ones, which are not supported");
+    net.set_results(net.training() ? Tensors{loss_of(translation, outputs)} : outputs);
+  }
+
+  [[nodiscard]] std::vector<Parameter> parameters() const {
+    std::vector<Parameter> own = axes_.parameters();
+    if (folding_ != Folding::none) {
+      own.push_back(choice("batch_norm", {"exported", "restore"},
+                           "leave out the batch norm that the export folded away, or put it back"));
+    }
+    return with_eager_parameters(std::move(own));
+  }
+
+  [[nodiscard]] std::vector<std::string> notes() const {
+    const std::string remedy =
+        ", so training needs more memory than this shows. Export it with dynamo=False, "
+        "training=torch.onnx.TrainingMode.TRAINING and do_constant_folding=False, or give -p "
+        "batch_norm=restore for an estimate.";
+    std::vector<std::string> notes;
+    if (folding_ == Folding::certain)
+      notes.push_back("This export has folded batch norm into its convolutions" + remedy);
+    if (folding_ == Folding::possible) {
+      notes.push_back(
+          "This export has no batch norm. If the network has any, it was folded into the "
+          "convolutions" +
+          remedy);
+    }
+    if (model_.outputs.size() > 1) {
+      notes.emplace_back(
+          "ONNX records no loss, so a plain one is put on each output. A loss that matches boxes "
+          "or compares features needs more memory.");
+    }
+    if (model_.has_doubles)
+      notes.emplace_back("Its float64 tensors are counted as float32, at half their size.");
+    return notes;
+  }
+
+  [[nodiscard]] bool takes_image_sizes() const { return axes_.has_dynamic_image(); }
+
+ private:
+  Model model_;
+  Lifetimes lifetimes_;
+  InputAxes axes_;
+  Folding folding_;
+};
+
+}  // namespace
+}  // namespace oombench::onnx
+
+namespace oombench {
+
+Workload read_onnx(const std::string& name, std::string_view bytes) {
+  const auto network = std::make_shared<const onnx::Network>(bytes);
+  return {
+      .name = name,
+      .family = "onnx",
+      .summary = "an ONNX model, run as PyTorch would",
+      .parameters = network->parameters(),
+      .define = [network](Builder& net, Inputs& inputs,
+                          const Arguments& arguments) { network->define(net, inputs, arguments); },
+      .takes_image_sizes = network->takes_image_sizes(),
+      .notes = network->notes()};
+}
+
+}  // namespace oombench

@@ -1,0 +1,107 @@
+#include "workloads/import/onnx/weights.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace oombench::onnx {
+namespace {
+
+using TypeSet = std::set<std::string_view>;
+
+/// Marks the later inputs of `readers`, and the first input of whatever `passes` a marked value on.
+template <class Passes>
+std::vector<bool> feeding(const Model& model, const TypeSet& readers, const Passes& passes) {
+  std::vector<bool> marked(model.value_names.size());
+  for (auto node = model.operations.rbegin(); node != model.operations.rend(); ++node) {
+    for (std::size_t i = 0; i < node->inputs.size(); ++i) {
+      if (node->inputs[i] == kAbsent) continue;
+      if ((i > 0 && readers.contains(node->type)) || (marked[node->outputs[0]] && passes(*node, i)))
+        marked[node->inputs[i]] = true;
+    }
+  }
+  return marked;
+}
+
+std::vector<bool> used_as_weights(const Model& model) {
+  const TypeSet layers = {"Conv",
+                          "ConvTranspose",
+                          "Gemm",
+                          "MatMul",
+                          "PRelu",
+                          "BatchNormalization",
+                          "GroupNormalization",
+                          "InstanceNormalization",
+                          "LayerNormalization"};
+  const TypeSet views = {"Identity", "Transpose", "Reshape", "Unsqueeze"};
+  return feeding(model, layers, [&](const Operation& node, std::size_t i) {
+    return i == 0 && views.contains(node.type);
+  });
+}
+
+std::vector<bool> used_as_settings(const Model& model) {
+  return feeding(model, {"Resize", "Upsample", "Clip", "Dropout", "Pad"},
+                 [](const Operation& node, std::size_t i) {
+                   return node.type != "Shape" && node.type != "Size" &&
+                          (node.type != "CastLike" || i == 0);
+                 });
+}
+
+bool is_batch_of_data(const GraphInput& input, const GraphInput& first, bool used_as_weight) {
+  const auto is_dynamic = [](const Axis& axis) { return axis.extent == 0; };
+  if (input.id == first.id || std::any_of(input.axes.begin(), input.axes.end(), is_dynamic))
+    return true;
+  return !used_as_weight && !input.axes.empty() && !first.axes.empty() &&
+         input.axes[0].extent == first.axes[0].extent;
+}
+
+bool has_any(const Model& model, const TypeSet& types) {
+  return std::any_of(model.operations.begin(), model.operations.end(),
+                     [&](const Operation& node) { return types.contains(node.type); });
+}
+
+}  // namespace
+
+void find_weights(Model& model) {
+  const std::vector<bool> in_layers = used_as_weights(model);
+  const GraphInput first = model.inputs.front();
+  std::erase_if(model.inputs, [&](const GraphInput& input) {
+    if (is_batch_of_data(input, first, in_layers[input.id])) return false;
+    Literal& literal = model.literals[input.id];
+    literal.type = input.type;
+    for (const Axis& axis : input.axes) literal.extents.push_back(axis.extent);
+    model.is_weight[input.id] = is_floating(input.type);
+    return true;
+  });
+
+  const std::vector<bool> settings = used_as_settings(model);
+  for (auto& [id, literal] : model.literals) {
+    const bool trained = (model.is_weight[id] && !settings[id]) || in_layers[id];
+    model.is_weight[id] = trained && is_floating(literal.type);
+    if (model.is_weight[id]) literal.elements.reset();
+  }
+  // A model that was shrunk for shipping makes its weights from their shapes.
+  for (const Operation& node : model.operations) {
+    if (node.type == "ConstantOfShape" && model.literals.contains(node.input(0)))
+      model.is_weight[node.outputs[0]] = !settings[node.outputs[0]];
+  }
+}
+
+// PyTorch's exporters give the merged weights names of their own making.
+Folding batch_norm_folding(const Model& model, const Operation& operation) {
+  const bool is_convolution = operation.type == "Conv" || operation.type == "ConvTranspose";
+  if (!is_convolution || operation.input(2) == kAbsent) return Folding::none;
+  const std::string& bias = model.value_names[operation.input(2)];
+  return bias.starts_with("onnx::Conv") || bias.ends_with(".weight_bias") ? Folding::certain
+                                                                          : Folding::possible;
+}
+
+Folding batch_norm_folding(const Model& model) {
+  Folding most = Folding::none;
+  for (const Operation& node : model.operations)
+    most = std::max(most, batch_norm_folding(model, node));
+  // Whatever folds batch norm also removes dropout.
+  const bool is_unfolded = has_any(model, {"BatchNormalization", "Dropout"});
+  return most == Folding::possible && is_unfolded ? Folding::none : most;
+}
+
+}  // namespace oombench::onnx
