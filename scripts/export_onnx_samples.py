@@ -65,11 +65,14 @@ def network_named(name: str) -> Any:
 
 
 class LayersAsOnCuda(FunctionMode):  # type: ignore[misc]
-    """CUDA's autocast runs norms in float32, and its dropout does nothing at a rate of 0."""
+    """CUDA's autocast runs norms in float32 and leaves padding alone, unlike the CPU's."""
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.dropout and kwargs["p"] == 0:
-            return args[0]
+            return args[0]  # As PyTorch does; AsOnCuda would give it a mask.
+        if function is torch.nn.functional.pad:
+            with torch.autocast("cpu", enabled=False):
+                return function(*args, **kwargs)
         if function.__name__ in ("layer_norm", "group_norm", "softmax", "norm"):
             args = (args[0].float(), *args[1:])
         return function(*args, **(kwargs or {}))

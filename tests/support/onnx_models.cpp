@@ -170,6 +170,11 @@ std::vector<std::pair<OnnxModel, OnnxModel::Extents>> onnx_operator_tour() {
       .integers("steps", {1, 2});
   tour.emplace_back(on_a_map().node("Split", {"a"}, {"y", "z"}).with("axis", {2}),
                     Extents{3, 4, 4, 6});
+  add({3, 3, 7, 6}, "SplitToSequence", {"lengths"})
+      .with("axis", {1})
+      .integers("lengths", {1, 3})
+      .integers("last", {-1})
+      .node("SequenceAt", {"y", "last"}, {"z"});
   add({3, 2, 7, 6}, "Gather", {"i"}).integers("i", {0, 3}).with("axis", {1});
   add(same, "Identity")
       .integers("j", {1})

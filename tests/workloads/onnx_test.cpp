@@ -284,7 +284,9 @@ TEST(OnnxExports, FoldedBatchNormIsNotedAndCanBeRestored) {
   const double whole = onnx_peak(exported("resnet18.bare"), 32);
   EXPECT_LT(onnx_peak(folded, 32), 0.8 * whole);
   EXPECT_NEAR(onnx_peak(folded, 32, {{"batch_norm", "restore"}}), whole, 0.01 * whole);
-  EXPECT_THAT(exported("shufflenet_v2_x0_5.optimized").notes, ElementsAre(HasSubstr("folded")));
+  EXPECT_THAT(exported("shufflenet_v2_x0_5.optimized").notes,
+              ElementsAre(HasSubstr("has folded batch norm")));
+  EXPECT_THAT(after_convolution().workload().notes, ElementsAre(HasSubstr("If the network has")));
   EXPECT_THAT(exported("squeezenet1_1.dynamic").notes, IsEmpty());
 }
 

@@ -18,6 +18,12 @@ std::size_t dynamic_height_axis(const GraphInput& input) {
   return input.axes[1].extent == 0 ? 1 : 0;
 }
 
+std::string role_of(std::size_t axis, std::size_t height_axis) {
+  if (height_axis > 0 && axis == height_axis) return "height";
+  if (height_axis > 0 && axis == height_axis + 1) return "width";
+  return "axis" + std::to_string(axis);
+}
+
 std::string as_key(std::string symbol) {
   std::replace_if(
       symbol.begin(), symbol.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
@@ -57,9 +63,7 @@ InputAxes::InputAxes(const Model& model) {
       } else if (axis.extent > 0) {
         sources.push_back({axis.extent});
       } else {
-        const bool is_side = height > 0 && (i == height || i == height + 1);
-        const std::string side = i == height ? "height" : "width";
-        const std::string role = is_side ? side : "axis" + std::to_string(i);
+        const std::string role = role_of(i, height);
         sources.push_back(
             {0, key_for(axis, role, role + " of the input '" + model.value_names[input.id] + "'")});
       }

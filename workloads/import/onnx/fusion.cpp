@@ -55,6 +55,17 @@ struct Match {
   std::set<const Operation*> nodes;
 };
 
+/// The dynamo exporter casts a norm's weights to the type of a tensor inside that norm, which
+/// would count as a reader of it. Weights are floats already.
+void untie_casts_of_weights(Model& model) {
+  std::vector<bool> is_weight = model.is_weight;
+  for (Operation& node : model.operations) {
+    if (node.input(0) == kAbsent || !is_weight[node.input(0)]) continue;
+    if (node.type == "Unsqueeze") is_weight[node.outputs[0]] = true;
+    if (node.type == "CastLike") node.inputs = {node.input(0), node.input(0)};
+  }
+}
+
 class Fuser {
  public:
   explicit Fuser(Model& model)
@@ -91,7 +102,7 @@ class Fuser {
     last.type = fusion.type;
     last.attributes = std::move(*attributes);
     last.inputs.clear();
-    for (const std::string_view letter : {"x", "w", "b"}) {
+    for (const std::string_view letter : {"x", "w", "b", "g"}) {
       if (match.letters.contains(letter)) last.inputs.push_back(match.letters[letter]);
     }
     for (const Operation* node : match.nodes) absorbed_.insert(node->index);
@@ -139,15 +150,7 @@ class Fuser {
 
   using AttributeMap = decltype(Operation::attributes);
 
-  [[nodiscard]] std::optional<AttributeMap> attributes_for(std::string_view type,
-                                                           const Match& match) const {
-    if (type == "GroupNormalization") {
-      const auto shape = model_.literals.find(match.letters.at("g"));
-      if (shape == model_.literals.end() || !shape->second.elements) return std::nullopt;
-      const std::vector<double>& extents = *shape->second.elements;
-      if (extents.size() != 3) return std::nullopt;
-      return AttributeMap{{"num_groups", {{extents[1]}}}};
-    }
+  static std::optional<AttributeMap> attributes_for(std::string_view type, const Match& match) {
     if (type != "LayerNormalization") return AttributeMap{};
     // Over other axes than the last it was written by hand, and PyTorch does keep every part.
     double count = 0;
@@ -170,6 +173,9 @@ class Fuser {
 
 }  // namespace
 
-void fuse(Model& model) { Fuser(model).run(); }
+void fuse(Model& model) {
+  untie_casts_of_weights(model);
+  Fuser(model).run();
+}
 
 }  // namespace oombench::onnx

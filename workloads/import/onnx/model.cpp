@@ -133,7 +133,7 @@ class ModelReader {
                           [](const format::Node& node) { return node.op_type() != "Constant"; }) <=
                 kMostModelLayers,
             "it has more than " + std::to_string(kMostModelLayers) + " nodes");
-    model_.producer = plain(file.producer_name());
+
     // An unknown operator explains more than the odd inputs that come with it.
     for (int i = 0; i < graph.node_size(); ++i) operation_of(graph.node(i), i);
     for (const format::Tensor& tensor : graph.initializer()) add_initializer(tensor);

@@ -70,7 +70,6 @@ struct GraphInput {
 };
 
 struct Model {
-  std::string producer;
   std::vector<std::string> value_names;  ///< By ValueId.
   /// Initializers, and the results of Constant nodes.
   std::map<ValueId, Literal> literals;

@@ -93,8 +93,8 @@ class Network {
       notes.push_back("This export has folded batch norm into its convolutions" + remedy);
     if (folding_ == Folding::possible) {
       notes.push_back(
-          "This export has no batch norm. If the network has any, it was folded into the "
-          "convolutions" +
+          "This export has no batch norm after its convolutions. If the network has, it was folded "
+          "into them" +
           remedy);
     }
     if (model_.outputs.size() > 1) {

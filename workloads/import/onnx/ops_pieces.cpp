@@ -87,21 +87,53 @@ void slice(const Step& step) {
   step.set(piece(step, shape, starts, strides));
 }
 
-void split(const Step& step) {
+/// The first input cut along `axis`: into `lengths`, or else into `count` pieces of `share`.
+std::vector<Value> pieces(const Step& step, int axis, const Shape& lengths, std::size_t count,
+                          const Dim& share) {
   const Value& x = step.in(0);
-  const int axis = axis_within(step.integer("axis", 0), x.rank());
-  const std::size_t count = step.node.outputs.size();
-  const Shape lengths = step.extents(1, "split");
-  require(lengths.empty() || lengths.size() == count, "it needs one length for each output");
-  const Dim share = ceil_divide(x.shape[axis], static_cast<std::int64_t>(count));
+  std::vector<Value> parts;
   Shape starts(x.rank(), 0);
   for (std::size_t i = 0; i < count; ++i) {
     Shape shape = x.shape;
     shape[axis] = lengths.empty() ? min(share, x.shape[axis] - starts[axis]) : lengths[i];
-    step.set(piece(step, shape, starts, Integers(x.rank(), 1)), i);
+    parts.push_back(piece(step, shape, starts, Integers(x.rank(), 1)));
     starts[axis] = step.sizes.settled(starts[axis] + shape[axis]);
   }
   require(starts[axis] == x.shape[axis], "its parts do not add up to its input");
+  return parts;
+}
+
+void split(const Step& step) {
+  const int axis = axis_within(step.integer("axis", 0), step.in(0).rank());
+  const std::size_t count = step.node.outputs.size();
+  const Shape lengths = step.extents(1, "split");
+  require(lengths.empty() || lengths.size() == count, "it needs one length for each output");
+  const Dim share = ceil_divide(step.in(0).shape[axis], static_cast<std::int64_t>(count));
+  std::size_t output = 0;
+  for (Value& part : pieces(step, axis, lengths, count, share)) step.set(std::move(part), output++);
+}
+
+void split_to_sequence(const Step& step) {
+  const int axis = axis_within(step.integer("axis", 0), step.in(0).rank());
+  Shape lengths = step.extents(1);
+  require(!lengths.empty(), "it needs the length of its parts");
+  const Dim share = lengths[0];
+  std::int64_t count = std::ssize(lengths);
+  if (step.in(1).rank() == 0) {
+    count = fixed_extents({step.sizes.settled(ceil_divide(step.in(0).shape[axis], share))})[0];
+    lengths.clear();
+  }
+  require(count > 0 && count <= kMostKnownElements, "it must make from 1 to 256 parts");
+  step.set({.shape = {}, .items = pieces(step, axis, lengths, count, share)});
+}
+
+void item_of_sequence(const Step& step) {
+  const std::vector<Value>& items = step.in(0).items;
+  const Integers position = step.integers(1, "position");
+  const auto count = std::ssize(items);
+  require(position.size() == 1 && position[0] >= -count && position[0] < count,
+          "its sequence has no such item");
+  step.set(items[(position[0] + count) % count]);
 }
 
 void gather_slices(const Step& step) {
@@ -204,8 +236,14 @@ void tile(const Step& step) {
 }  // namespace
 
 Translators piece_operators() {
-  return {{"Slice", slice}, {"Split", split},   {"Gather", gather_slices},
-          {"Concat", join}, {"Expand", expand}, {"Tile", tile}};
+  return {{"Slice", slice},
+          {"Split", split},
+          {"Gather", gather_slices},
+          {"Concat", join},
+          {"Expand", expand},
+          {"Tile", tile},
+          {"SplitToSequence", split_to_sequence},
+          {"SequenceAt", item_of_sequence}};
 }
 
 }  // namespace oombench::onnx

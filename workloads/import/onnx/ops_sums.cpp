@@ -173,7 +173,10 @@ void normalize_groups(const Step& step) {
   const Value& x = step.in(0);
   require(x.rank() >= 2, "its input has no channels");
   const bool has_groups = step.node.type == "GroupNormalization";
-  const Dim groups = has_groups ? step.integer("num_groups", 0) : x.shape[1];
+  // One that was fused has a fourth input: the shape (batch, groups, rest).
+  const Shape grouped = step.extents(3);
+  const Dim given = grouped.size() > 1 ? grouped[1] : step.integer("num_groups", 0);
+  const Dim groups = has_groups ? given : x.shape[1];
   require(step.sizes.lowest(groups) > 0, "it has no groups");
   normalize_rows(step, x.shape[0] * groups, has_groups);
 }

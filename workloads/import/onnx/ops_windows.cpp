@@ -122,7 +122,7 @@ std::pair<Shape, Shape> shapes_after_spreading(const Step& step, Tensor x,
 }
 
 bool gets_batch_norm_back(const Step& step) {
-  return step.all.restores_batch_norm && step.has(2) &&
+  return step.all.restores_batch_norm &&
          batch_norm_folding(step.all.model, step.node) >= step.all.folding;
 }
 

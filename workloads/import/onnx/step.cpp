@@ -58,6 +58,7 @@ Integers fixed_extents(const Shape& shape) {
 Tensor Translation::memory_of(ValueId id) {
   Value& value = *values[id];
   if (value.tensor) return *value.tensor;
+  require(value.items.empty(), "'" + model.value_names[id] + "' is a sequence, and not a tensor");
   const Shape shape = merged(checked(value.shape));
   require(sizes.lowest(sizes.count(shape)) > 0, "'" + model.value_names[id] + "' is empty");
   const std::string name = model.value_names[id] + "#" + std::to_string(id);

@@ -26,6 +26,8 @@ struct Value {
   /// The axes of a transposed view or of a piece, by where they lie in memory. Empty if it is
   /// contiguous.
   std::vector<int> order{};
+  /// If it is a sequence, and no tensor.
+  std::vector<Value> items{};
 
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   /// Its axes are in order, but with gaps.

@@ -54,9 +54,19 @@ bool is_batch_of_data(const GraphInput& input, const GraphInput& first, bool use
          input.axes[0].extent == first.axes[0].extent;
 }
 
-bool has_any(const Model& model, const TypeSet& types) {
-  return std::any_of(model.operations.begin(), model.operations.end(),
-                     [&](const Operation& node) { return types.contains(node.type); });
+bool is_convolution(const Operation& node) {
+  return node.type == "Conv" || node.type == "ConvTranspose";
+}
+
+/// Whatever folds batch norm leaves none after a convolution, and removes dropout too.
+bool was_left_unfolded(const Model& model) {
+  std::set<ValueId> convolved;
+  for (const Operation& node : model.operations) {
+    if (is_convolution(node)) convolved.insert(node.outputs[0]);
+    if (node.type == "BatchNormalization" && convolved.contains(node.input(0))) return true;
+    if (node.type == "Dropout") return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -86,22 +96,22 @@ void find_weights(Model& model) {
   }
 }
 
-// PyTorch's exporters give the merged weights names of their own making.
+// PyTorch's exporters leave traces in the names of the bias, or of the result. There may be no
+// bias at all, since an untrained batch norm folds into zeros.
 Folding batch_norm_folding(const Model& model, const Operation& operation) {
-  const bool is_convolution = operation.type == "Conv" || operation.type == "ConvTranspose";
-  if (!is_convolution || operation.input(2) == kAbsent) return Folding::none;
-  const std::string& bias = model.value_names[operation.input(2)];
-  return bias.starts_with("onnx::Conv") || bias.ends_with(".weight_bias") ? Folding::certain
-                                                                          : Folding::possible;
+  if (!is_convolution(operation)) return Folding::none;
+  const std::string bias =
+      operation.input(2) == kAbsent ? "" : model.value_names[operation.input(2)];
+  const bool has_trace = bias.starts_with("onnx::Conv") || bias.ends_with(".weight_bias") ||
+                         model.value_names[operation.outputs[0]].starts_with("getitem");
+  return has_trace ? Folding::certain : Folding::possible;
 }
 
 Folding batch_norm_folding(const Model& model) {
   Folding most = Folding::none;
   for (const Operation& node : model.operations)
     most = std::max(most, batch_norm_folding(model, node));
-  // Whatever folds batch norm also removes dropout.
-  const bool is_unfolded = has_any(model, {"BatchNormalization", "Dropout"});
-  return most == Folding::possible && is_unfolded ? Folding::none : most;
+  return most == Folding::possible && was_left_unfolded(model) ? Folding::none : most;
 }
 
 }  // namespace oombench::onnx
