@@ -11,6 +11,8 @@ oombench_folder(catalogue USES oombench_conv oombench_detection oombench_pointcl
 oombench_folder(import/darknet USES oombench_layered)
 oombench_folder(import/caffe USES oombench_layered)
 oombench_protos(import/caffe)
+oombench_folder(import/onnx USES oombench_definition)
+oombench_protos(import/onnx)
 
 file(STRINGS inputs/coco_sizes.csv rows REGEX "^[0-9]")
 list(JOIN rows "},\n{" rows)

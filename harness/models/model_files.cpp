@@ -14,6 +14,7 @@
 #include "workloads/import/caffe/caffe_prototxt.hpp"
 #include "workloads/import/darknet/darknet_cfg.hpp"
 #include "workloads/import/limits.hpp"
+#include "workloads/import/onnx/onnx.hpp"
 
 namespace oombench {
 namespace {
@@ -54,7 +55,8 @@ Workload read_model(const std::string& path) {
   const bool is_text = extension == ".cfg" || extension == ".prototxt";
   std::string bytes = read_file(path, is_text ? kLargestTextModelBytes : kLargestOnnxModelBytes);
   if (bytes.empty()) throw InvalidNetwork("it is empty");
-  // ONNX
+  // A model starts with the tag of its format's version, which no text does.
+  if (extension == ".onnx" || (!is_text && bytes[0] == '\x08')) return read_onnx(path, bytes);
   if (std::ssize(bytes) > kLargestTextModelBytes)
     throw InvalidNetwork("it is not ONNX, and is larger than " +
                          format_bytes(kLargestTextModelBytes));

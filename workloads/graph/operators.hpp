@@ -33,7 +33,8 @@ inline constexpr int kMaxRank = 5;
 /// which it does not read: they are what the real framework keeps alive for it.
 enum class Op : std::uint8_t {
   // Bookkeeping: these shape lifetimes, and never reach a program.
-  view,           ///< x -> the same memory under another shape.
+  view,           ///< x -> the same memory under another shape. If `extent` is not 0, only as
+                  ///< much of it as that many slices along `axis` take.
   detach,         ///< x -> the same memory, cut off from the gradient.
   hold,           ///< Keeps its inputs alive until here, as a variable in scope does.
   hold_previous,  ///< The same for the previous sample's tensors, as a loop variable does.
@@ -51,6 +52,7 @@ enum class Op : std::uint8_t {
   matmul,       ///< a, b, [bias] -> a b, batched over axis 0 at rank 3.
   batch_norm,   ///< x, scale, shift, mean, variance -> y, [batch mean, batch 1/std].
                 ///< back: g, x, scale, mean, 1/std or variance -> dx, dscale, dshift.
+                ///< With `average` it stands for a layer norm, which autocast runs in fp32.
   max_pool,     ///< x -> y, indices. back: g, indices -> dx.
   unary,        ///< x -> y. back: g, x or y as `saved_by` says -> dx.
   binary,       ///< a, b -> y, with broadcasting.
