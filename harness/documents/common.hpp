@@ -48,7 +48,7 @@ struct CellSettings {
   std::string workspace;
   Bytes leak_bytes = 0;
   Bytes co_tenant_bytes = 0;
-  std::vector<std::string> notes{};  ///< What the reader of a model file wants its user to know.
+  std::vector<std::string> notes{};  ///< What to know before trusting the result.
 };
 
 struct Timing {

@@ -46,7 +46,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SnapshotFindings, gpu, recorded_allocator, re
 
 namespace {
 
-/// Only a model file has any, and only then is the field written.
+/// The field is written only if there are any.
 Json notes_of(const CellSettings& cell) {
   return cell.notes.empty() ? Json::object() : Json{{"notes", cell.notes}};
 }

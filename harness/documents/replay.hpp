@@ -50,6 +50,7 @@ struct SnapshotFindings {
   std::vector<SettingFit> settings{};
   std::optional<SettingFit> recommended{};
   std::vector<std::string> notes{};  ///< What the figures leave out, or had to assume.
+  bool settings_are_whole = true;    ///< Every recorded setting was simulated. Not stored.
 };
 
 struct ReplayDocument : Provenance, ReplayResult {

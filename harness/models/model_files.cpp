@@ -89,8 +89,7 @@ void feed_image_sizes(std::vector<Workload>& workloads, const std::vector<std::s
   if (!is_taken) {
     throw UsageError(
         "-p sizes: no chosen workload takes images of any size. Darknet and Caffe scale each image "
-        "to "
-        "the net, and an ONNX model needs a dynamic height and width");
+        "to the net, and an ONNX model needs a dynamic height and width");
   }
 }
 

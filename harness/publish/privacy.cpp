@@ -67,7 +67,7 @@ void make_cell_public(CellResult& cell) {
     if (auto* text = std::get_if<std::string>(&parameter.second)) shorten_path(*text, cell.input);
   }
   cell.message.clear();
-  cell.notes.clear();
+
   for (SafeBatch& safe : cell.safe) {
     if (!safe.limit) continue;
     safe.limit->message.clear();

@@ -67,7 +67,7 @@ Names cautions_of(const Figure& figure) {
     return {fmt::format("Refuted: batch {} did not survive {} steps in PyTorch {} itself.",
                         check->batch, with_commas(check->steps), check->torch)};
   }
-  Names cautions;
+  Names cautions = figure.reading.cell->notes;
   if (figure.outlier)
     cautions.emplace_back(
         "Outlier: the weakest card is more than 10% below the median of the cards.");

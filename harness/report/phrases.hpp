@@ -16,7 +16,7 @@ std::string workload_label(const CellSettings& cell);
 
 /// The workload label, the precision and the allocator.
 std::string cell_label(const CellSettings& cell);
-/// A line for each note of a model file.
+/// A line for each of its notes.
 std::string notes_text(const CellSettings& cell);
 
 /// "at step 12 (backward), asking for 8.0 MiB in fc".

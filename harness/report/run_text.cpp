@@ -70,8 +70,11 @@ std::string settings_to_type(const RunDocument& document) {
   const std::string text = lines.str();
   return text.empty()
              ? ""
-             : "To type for the longest run (Darknet's figures above are batch / subdivisions):\n" +
-                   text + "\n";
+             : "To type for the longest run" +
+                   std::string(text.find("subdivisions=") == std::string::npos
+                                   ? ""
+                                   : " (Darknet's figures above are batch / subdivisions)") +
+                   ":\n" + text + "\n";
 }
 
 std::string notes(const RunDocument& document) {

@@ -16,8 +16,9 @@ std::string recommended_setting_text(const SnapshotFindings& findings) {
       "{} {} of usable memory ({} bytes), beside the CUDA context.\n{}\n  {}\n",
       is_floor ? "It ran out of memory. To get past that request it needs AT LEAST" : "It fits in",
       format_bytes(need), with_commas(need),
-      best.allocator == findings.recorded_allocator ? "Keep the setting that it was recorded with:"
-                                                    : "Use this setting:",
+      best.allocator == findings.recorded_allocator && findings.settings_are_whole
+          ? "Keep the setting that it was recorded with:"
+          : "Use this setting:",
       best.alloc_conf.empty() ? "unset PYTORCH_CUDA_ALLOC_CONF"
                               : "export PYTORCH_CUDA_ALLOC_CONF=" + best.alloc_conf);
   text += fmt::format("Built-in cards that have that{}: {}.\n",

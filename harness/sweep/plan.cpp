@@ -83,6 +83,10 @@ CellSettings with_arguments(const Workload& workload, const Assignments& assignm
     if (given == assignments.end()) continue;
     settings.parameters[parameter.key] = parse_value(parameter, given->second);
   }
+  if (workload.notes_for) {
+    for (const std::string& note : workload.notes_for({settings.parameters}))
+      settings.notes.push_back(note);
+  }
   return settings;
 }
 

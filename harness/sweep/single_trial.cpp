@@ -1,5 +1,7 @@
 #include "harness/sweep/single_trial.hpp"
 
+#include <fmt/core.h>
+
 #include <limits>
 
 #include "harness/base/clock.hpp"
@@ -61,9 +63,11 @@ TrialSpec parse_trial(const Cell& cell, const TrialChoices& choices) {
   TrialSpec spec = cell.spec;
   const std::int64_t own_batch = cell.workload->own_batch;
   if (!choices.batch && own_batch == 0) throw UsageError("--batch is required");
-  spec.batch =
-      parse_integer(choices.batch.value_or(std::to_string(own_batch)),
-                    choices.batch ? "--batch" : "the file's batch", 1, largest_batch(*spec.job));
+  const std::string batch = choices.batch.value_or(std::to_string(own_batch));
+  const std::int64_t largest = largest_batch(*spec.job);
+  if (spec.job->framework != Framework::eager && to_number(batch) > static_cast<double>(largest))
+    throw UsageError(fmt::format("the batch can be at most {}: {}", largest, kIndexLimit));
+  spec.batch = parse_integer(batch, "--batch", 1, largest);
   if (choices.duration) spec.duration_seconds = parse_duration(*choices.duration, "--duration");
   spec.steps = choices.duration ? kMostSteps : 100;
   if (choices.steps) spec.steps = parse_integer(*choices.steps, "--steps", 1, kMostSteps);

@@ -48,6 +48,20 @@ void study_limit(const Cell& cell, const Target& target, Evidence& simulation,
   result.remedies = try_remedies({cell, target, spec, safe.steps, safe.batch}, simulator);
 }
 
+/// What a safe batch does not cover, and what holds it down other than memory.
+void note_limits(const Job& job, CellResult& result) {
+  if (result.safe.empty()) return;
+  const ValidationOptions& validation = job.options.validation;
+  if (validation.every > result.safe.back().steps && !validation.also_at_start) {
+    result.notes.push_back(
+        fmt::format("Its first validation comes after {0} steps, so none ran, and the safe batch "
+                    "may not survive one. Give --steps {1}.",
+                    with_commas(validation.every), 2 * validation.every));
+  }
+  if (job.framework != Framework::eager && !result.safe.back().limit)
+    result.notes.push_back(fmt::format("The batch stops here because {}.", kIndexLimit));
+}
+
 CellResult sweep_cell(const Cell& cell, const Target& target, TrialRunner& simulator,
                       const SweepSettings& settings, std::function<void(std::int64_t)> on_steps) {
   const Stopwatch stopwatch;
@@ -69,6 +83,7 @@ CellResult sweep_cell(const Cell& cell, const Target& target, TrialRunner& simul
     result.outcome = error.outcome;
     result.message = error.what();
   }
+  note_limits(*spec.job, result);
   for (SafeBatch& safe : result.safe) {
     safe.advice = batch_advice(cell, safe.batch);
     if (!safe.limit) continue;

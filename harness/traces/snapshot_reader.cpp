@@ -197,7 +197,9 @@ class SnapshotReader {
         throw UsageError(fmt::format("'{}' is longer than the limit of {}", key, kLongestConf));
       for (const std::string& option : options_in(settings.text(key))) set(option);
     }
-    if (settings.integer_or("expandable_segments", 0) != 0) set("expandable_segments:True");
+    if (settings.find("expandable_segments"))
+      set(settings.integer_or("expandable_segments", 0) != 0 ? "expandable_segments:True"
+                                                             : "expandable_segments:False");
     if (const Bytes bytes = settings.integer_or("max_split_size", -1); bytes > 0)
       set(fmt::format("max_split_size_mb:{}", bytes / kMiB));
     const auto threshold = settings.find("garbage_collection_threshold");

@@ -163,6 +163,7 @@ ReplayDocument replay_snapshot(const Snapshot& snapshot, const Target& target,
   note_other_gpus(snapshot, gpu, findings.notes);
   note_recording(recording, findings.notes);
   note_settings(snapshot, findings.notes);
+  findings.settings_are_whole = snapshot.unsimulated_settings.empty();
 
   AllocatorConfig recorded = snapshot.allocator;
   if (recorded.kind == AllocatorKind::pytorch && recording.has_several_pools() &&

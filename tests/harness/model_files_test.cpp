@@ -8,6 +8,7 @@
 #include "harness/models/image_sizes.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/programs.hpp"
+#include "workloads/graph/errors.hpp"
 #include "workloads/import/limits.hpp"
 
 namespace oombench::test {
@@ -66,14 +67,14 @@ TEST_F(ModelFiles, ACfgMeansTheSameHoweverItIsSaved) {
        {utf16, "\xEF\xBB\xBF" + clean, sample_with(name, "\n", "\r\n"),
         sample_with(name, "\n", "\r"), sample_with(name, "=", "\t= "),
         sample_with(name, "\n", " # why\n; so\n"), sample_with(name, "[maxpool]", "[MaxPool]"),
-        sample_with(name, "filters=8", "Filters=8\nfilters=9")}) {
+        sample_with(name, "filters=8", "filters=8\nfilters=9\nB1=0.9")}) {
     EXPECT_EQ(peak_of("a.cfg", text), sample_peak(name));
     EXPECT_EQ(peak_of("a.cfg.txt", text), sample_peak(name));
   }
   const auto notes =
-      read_model_file(folder.write("a.cfg", sample_with(name, "batch=8", "Batch=8\nbatch=9")))
+      read_model_file(folder.write("a.cfg", sample_with(name, "batch=8", "batch=8\nbatch=9")))
           .notes;
-  EXPECT_THAT(notes, Contains(HasSubstr("Line 3 has capitals")));
+
   EXPECT_THAT(notes, Contains(HasSubstr("Line 4 sets 'batch' again. Line 3 stands")));
 }
 
@@ -84,6 +85,8 @@ TEST_F(ModelFiles, ABadCfgIsRefusedByNameAndLine) {
   EXPECT_THAT(refusal("[maxpool]", "[lstm]"), HasSubstr("line 20: '[lstm]' is not a layer"));
   EXPECT_THAT(refusal("filters=32", "filters=3x"), HasSubstr("line 10: 'filters=3x' must be"));
   EXPECT_THAT(refusal("stride=32", "stride=0"), HasSubstr("line 21"));
+  EXPECT_THAT(refusal("stride=32", "Stride=32"),
+              HasSubstr("line 21: 'stride=32' is typed with capitals"));
   EXPECT_THAT(refusal("layers=-1", "layers=7"), HasSubstr("line 15: layer '1': it reads a layer"));
   EXPECT_THAT(refusal("classes=1", "classes=2"), HasSubstr("need filters=21"));
   EXPECT_THAT(refusal("subdivisions=16", "subdivisions=128"), HasSubstr("more than batch=64"));
@@ -98,8 +101,10 @@ TEST_F(ModelFiles, ABadCfgIsRefusedByNameAndLine) {
 }
 
 TEST_F(ModelFiles, TheForkIsNotedAndJudgedAtItsLargestSize) {
-  EXPECT_THAT(read_model_file(sample_model("detector.cfg")).notes,
-              Contains(HasSubstr("unchecked")));
+  const std::string trial = "trial -d sim:h200 -w " + sample_model("detector.cfg");
+  EXPECT_THAT(oombench(trial).out, HasSubstr("unchecked"));
+  EXPECT_EQ(peak_of("a.cfg", sample_with("detector.cfg", "batch_normalize", "cbn")),
+            sample_peak("detector.cfg"));
   EXPECT_EQ(sample_peak("detector.cfg", {"width=608", "height=608"}),
             sample_peak("detector.cfg", {"width=896", "height=896", "multiscale=false"}));
 }
@@ -117,7 +122,46 @@ TEST_F(ModelFiles, ATrialTakesTheFilesBatchAndNamesTheLinesToChange) {
   const Finished run = oombench("run --steps 100 --out " + folder / "run.json" + options);
   EXPECT_EQ(schema_errors(run.out), "");
   EXPECT_THAT(oombench("merge " + folder / "run.json").out, HasSubstr("unchecked"));
+  EXPECT_EQ(oombench("run -d sim:t4 --steps 10 --out " + folder / "t4.json -w " +
+                     sample_model("detector.cfg"))
+                .status,
+            0);
+  EXPECT_EQ(oombench("publish " + folder / "t4.json --out " + folder / "site").status, 0);
+  EXPECT_THAT(content_of(folder / "site/tables.md"), HasSubstr("unchecked"));
   EXPECT_THAT(oombench("trial -w resnet50").err, HasSubstr("--batch is required"));
+}
+
+TEST(LayeredLimits, NoBatchIsSafeThatTheFrameworkCannotIndex) {
+  // The first convolution of CaffeNet has 290,400 outputs an image.
+  const Finished run = oombench("run -w caffenet -p mode=infer -d sim:h200 --steps 10 --json");
+  EXPECT_EQ(run.json()["cells"][0]["safe"][0]["batch"], 7394);
+  EXPECT_THAT(run.json()["cells"][0]["notes"].dump(), HasSubstr("2^31"));
+  EXPECT_THAT(oombench("trial -w caffenet -d sim:h200 --batch 7395").err,
+              HasSubstr("at most 7394"));
+  EXPECT_EQ(largest_batch(*spec_for("yolov3-tiny", 1).job), INT32_MAX / (16 * 608 * 608));
+  EXPECT_THROW(spec_for("yolov3", 1, {"size=8192"}), InvalidNetwork);
+}
+
+TEST(LayeredLimits, ATestNetThatNeverRanIsNoted) {
+  const std::string run = "run -w caffenet -p test_initialization=false -d sim:gtx-980-ti --steps ";
+  EXPECT_THAT(oombench(run + "999").out, HasSubstr("so none ran"));
+  EXPECT_THAT(oombench(run + "1000").out, testing::Not(HasSubstr("so none ran")));
+}
+
+TEST_F(ModelFiles, AnyLayerWithALossWeightMakesANetTrain) {
+  const std::string net = R"(input: "x" input_shape { dim: 2 dim: 9 }
+      layer { type: "InnerProduct" bottom: "x" top: "y" inner_product_param { num_output: 3 } )";
+  EXPECT_EQ(peak_of("a.prototxt", net + "loss_weight: 1 }"),
+            peak_of("a.prototxt", net + "}", {"mode=train"}));
+  EXPECT_LT(peak_of("a.prototxt", net + "}"), peak_of("a.prototxt", net + "}", {"mode=train"}));
+}
+
+TEST(OnnxFiles, InferenceComesWithItsWarning) {
+  const std::string trial = "trial -d sim:t4 --batch 2 -w " +
+                            (source_folder() / "tests/data/onnx/resnet18.bare.onnx").string();
+  EXPECT_THAT(oombench(trial + " -p mode=infer").out, HasSubstr("--headroom 25%"));
+  EXPECT_THAT(oombench(trial).out,
+              testing::AllOf(HasSubstr("Survived"), testing::Not(HasSubstr("NOTE"))));
 }
 
 TEST_F(ModelFiles, TheThreeCaffeSyntaxesAgree) {

@@ -20,9 +20,10 @@ using OnnxValues = std::map<std::string, ParameterValue>;
 
 double onnx_peak(const Workload& workload, std::int64_t batch, const OnnxValues& values = {},
                  Precision precision = Precision::fp32, std::int64_t steps = 3) {
-  TrialSpec spec{.job = std::make_shared<Job>(job_with(workload, values, precision)),
-                 .workspace = WorkspaceKind::none,
-                 .device = ideal_card()};
+  TrialSpec spec;
+  spec.job = std::make_shared<Job>(job_with(workload, values, precision));
+  spec.workspace = WorkspaceKind::none;
+  spec.device = ideal_card();
   spec.batch = batch;
   spec.steps = steps;
   return static_cast<double>(peak_requested(spec));

@@ -128,13 +128,14 @@ Job Workload::make_job(const Arguments& given, Precision precision) const {
   job.options.precision = precision;
   Builder net(job.graph, job.options.mode == Mode::train);
   define(net, job.inputs, arguments);
+  if (framework != Framework::eager && largest_batch(job) == 0)
+    throw InvalidNetwork(std::string("one image is too large: ") + kIndexLimit);
   if (job.options.validation.every == 0) return job;
 
   Builder validated(job.validation_graph, false);
   define(validated, job.validation_inputs, arguments);
   require_same_weights(job);
-  if (const auto largest = largest_batch(job.validation_graph);
-      job.options.validation.batch > largest) {
+  if (const auto largest = largest_validation_batch(job); job.options.validation.batch > largest) {
     throw InvalidNetwork("its validation batch can be at most " + std::to_string(largest));
   }
   return job;

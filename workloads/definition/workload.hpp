@@ -70,6 +70,8 @@ struct Workload {
   std::map<std::string, std::string> places{};
   /// What its user must know to trust the result, as sentences.
   std::vector<std::string> notes{};
+  /// More of them, which depend on the arguments.
+  std::function<std::vector<std::string>(const Arguments&)> notes_for{};
 
   /// Darknet and Caffe have fp32 alone.
   [[nodiscard]] bool supports(Precision precision) const {

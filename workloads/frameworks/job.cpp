@@ -22,7 +22,14 @@ Program compile_network(const Job& job, std::int64_t batch) {
 }  // namespace
 
 std::int64_t largest_batch(const Job& job) {
-  return std::min(largest_batch(job.graph), largest_batch(job.validation_graph));
+  if (job.framework == Framework::eager)
+    return std::min(largest_batch(job.graph), largest_batch(job.validation_graph));
+  return std::min(largest_batch(job.graph), largest_indexable_batch(job.graph, job.inputs));
+}
+
+std::int64_t largest_validation_batch(const Job& job) {
+  if (job.framework == Framework::eager) return largest_batch(job.validation_graph);
+  return largest_indexable_batch(job.validation_graph, job.validation_inputs);
 }
 
 Program compile(const Job& job, std::int64_t batch) {

@@ -64,8 +64,12 @@ struct Job {
   Inputs validation_inputs;
 };
 
-/// Bounds the host memory that a trial needs.
+/// Bounds the host memory that a trial needs, and keeps to what Darknet and Caffe can index.
 std::int64_t largest_batch(const Job& job);
+std::int64_t largest_validation_batch(const Job& job);
+
+inline constexpr const char* kIndexLimit =
+    "Darknet and Caffe cannot index a tensor of 2^31 elements";
 
 /// `batch` must be from 1 to `largest_batch(job)`.
 Program compile(const Job& job, std::int64_t batch);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 
 #include "workloads/graph/unroll.hpp"
 #include "workloads/program/program_writer.hpp"
@@ -72,6 +73,31 @@ Validation compile_test_net(const Job& job, std::int64_t training_batch, SlotReg
 }
 
 }  // namespace
+
+std::int64_t largest_indexable_batch(const Graph& graph, Inputs inputs) {
+  // Every map grows with the input, so the largest of each drawn extent decides.
+  for (Distribution& distribution : inputs.distributions) {
+    std::vector<std::int64_t> largest = distribution.at_load;
+    largest.resize(distribution.columns.size());
+    for (const Distribution::Row& row : distribution.rows) {
+      for (std::size_t i = 0; i < largest.size(); ++i)
+        largest[i] = std::max(largest[i], row.values[i]);
+    }
+    distribution.rows = {{largest}};
+  }
+  SizeTable sizes(inputs, 1);
+  std::vector<SizeId> per_sample;
+  for (const TensorInfo& tensor : graph.tensors) {
+    if (!tensor.shape.empty() && tensor.shape[0] == Dim::batch())
+      per_sample.push_back(
+          sizes.intern(element_count({tensor.shape.begin() + 1, tensor.shape.end()})));
+  }
+  std::vector<std::int64_t> values;
+  sizes.evaluate(0, 0, values);
+  std::int64_t most_elements = 1;
+  for (const SizeId id : per_sample) most_elements = std::max(most_elements, values[id]);
+  return std::numeric_limits<std::int32_t>::max() / most_elements;
+}
 
 Program compile_layered(const Job& job, std::int64_t batch) {
   Program program;

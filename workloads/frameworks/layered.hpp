@@ -11,4 +11,8 @@ namespace oombench {
 /// A node that fills or uploads a resident tensor initialises it, and later steps leave it out.
 Program compile_layered(const Job& job, std::int64_t batch);
 
+/// Both count a tensor's elements in an `int`, so Caffe aborts and Darknet overflows beyond this
+/// batch, on a card of any size.
+std::int64_t largest_indexable_batch(const Graph& graph, Inputs inputs);
+
 }  // namespace oombench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace oombench {
 
@@ -9,5 +10,10 @@ class InvalidNetwork : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// A problem at that line of a model file. Line 0 stands for a net that has no file.
+inline InvalidNetwork invalid_at_line(int line, const std::string& problem) {
+  return InvalidNetwork{line > 0 ? "line " + std::to_string(line) + ": " + problem : problem};
+}
 
 }  // namespace oombench

@@ -20,6 +20,11 @@ class CaffeWriter {
         cudnn_(arguments.word("engine") == "cudnn"),
         adam_(arguments.word("optimizer") == "adam") {
     net.require(!(of_2014_ && cudnn_), "the Caffe of 2014 has no cuDNN engine");
+    std::map<std::string, std::size_t> writers;
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      for (const std::string& name : layers[i].bottoms) ++readers_[{writers[name], name}];
+      for (const std::string& name : layers[i].tops) writers[name] = i;
+    }
   }
 
   void write() {
@@ -107,12 +112,8 @@ class CaffeWriter {
 
   // Caffe 1.0 puts a Split layer after a blob that several read: each reader has its own gradient.
   void publish(const std::string& name, const Blob& top) {
-    std::int64_t readers = 0;
-    for (std::size_t i = at_ + 1; i < layers_.size(); ++i) {
-      readers += std::count(layers_[i].bottoms.begin(), layers_[i].bottoms.end(), name);
-      if (std::count(layers_[i].tops.begin(), layers_[i].tops.end(), name) > 0) break;
-    }
-    blobs_[name] = shares_of(top, of_2014_ ? 1 : readers);
+    const auto readers = readers_.find({at_, name});
+    blobs_[name] = shares_of(top, of_2014_ || readers == readers_.end() ? 1 : readers->second);
   }
 
   std::vector<Blob> shares_of(const Blob& top, std::int64_t readers) {
@@ -140,8 +141,7 @@ class CaffeWriter {
   Blob trained(const Shape& shape) {
     const Blob weight = {passes_.weight(shape), passes_.buffer(shape)};
     const std::string& layer = layers_[at_].name;
-    const auto index = std::count_if(weights_.begin(), weights_.end(),
-                                     [&](const auto& entry) { return entry.first == layer; });
+    const int index = weight_counts_[layer]++;
     if (!of_2014_)
       net_.graph().tensors[weight.value.id()].name = layer + "." + std::to_string(index);
     weights_.emplace_back(layer, weight);
@@ -398,6 +398,9 @@ class CaffeWriter {
   std::size_t at_ = 0;
   std::map<std::string, std::vector<Blob>> blobs_;  ///< What each remaining reader gets.
   std::vector<std::pair<std::string, Blob>> weights_;
+  std::map<std::string, int> weight_counts_;
+  /// How many layers read each top of each layer.
+  std::map<std::pair<std::size_t, std::string>, std::int64_t> readers_;
 };
 
 }  // namespace

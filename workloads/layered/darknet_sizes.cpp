@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "workloads/layered/passes.hpp"
+#include "workloads/graph/errors.hpp"
 
 namespace oombench {
 namespace {

@@ -4,10 +4,6 @@
 
 namespace oombench {
 
-InvalidNetwork invalid_at_line(int line, const std::string& problem) {
-  return InvalidNetwork{line > 0 ? "line " + std::to_string(line) + ": " + problem : problem};
-}
-
 Blob Blob::as(const Shape& shape) const {
   Builder& net = value.net();
   return {net.alias(value, shape),

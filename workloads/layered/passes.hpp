@@ -9,9 +9,6 @@
 
 namespace oombench {
 
-/// A problem at that line of a model file. Line 0 stands for a net that has no file.
-InvalidNetwork invalid_at_line(int line, const std::string& problem);
-
 /// A tensor, and where its gradient goes. One that needs none has none.
 struct Blob {
   Tensor value;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "workloads/graph/errors.hpp"
 #include "workloads/import/caffe/net.hpp"
-#include "workloads/layered/passes.hpp"
 
 namespace oombench {
 namespace {
@@ -15,17 +15,12 @@ struct CaffeModel {
   std::vector<std::string> notes;
 };
 
-bool has_layer(const CaffeNet& net, const std::function<bool(const CaffeLayer&)>& condition) {
-  return std::any_of(net.layers.begin(), net.layers.end(), condition);
-}
-
 CaffeModel read_lone_net(const Prototxt& source) {
   const auto in_phase = [&](prototxt::Phase phase) {
     return read_caffe_net(source, source.file(), phase, {});
   };
   CaffeModel model{in_phase(prototxt::TRAIN)};
-  if (!has_layer(model.training,
-                 [](auto& layer) { return layer.type == CaffeLayer::Type::softmax_loss; })) {
+  if (!model.training.has_loss) {
     model.training = in_phase(prototxt::TEST);
     model.defaults.mode = Mode::infer;
     model.notes.emplace_back(
@@ -37,9 +32,7 @@ CaffeModel read_lone_net(const Prototxt& source) {
         "Without its solver, the net is taken to train with SGD and to test every 1,000 steps.");
   } else {
     model.notes.emplace_back(
-        "The net has no TEST phase. A test net stays on the card beside it, so if there is one, "
-        "give "
-        "the solver.");
+        "The net has no TEST phase. If it has a test net, give the solver: both stay on the card.");
   }
   return model;
 }

@@ -89,6 +89,9 @@ class NetReader {
   void add(const prototxt::Layer& layer, int line, const std::string& place_of_batch) {
     net_.has_rules = net_.has_rules || layer.include_size() + layer.exclude_size() > 0;
     if (!is_included(layer, state_)) return;
+    net_.has_loss = net_.has_loss || layer.type() == "SoftmaxWithLoss" ||
+                    std::any_of(layer.loss_weight().begin(), layer.loss_weight().end(),
+                                [](float weight) { return weight != 0; });
     try {
       for (LayerAndBatch& read : read_caffe_layer(layer)) {
         read.layer.line = line;

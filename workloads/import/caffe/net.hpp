@@ -13,6 +13,7 @@ struct CaffeNet {
   std::string batch_place;  ///< "line 12", after the file's label if it has one.
   std::string label;
   bool of_2014 = false;
+  bool has_loss = false;
   bool has_rules = false;  ///< Some layer is left out of one phase.
 };
 

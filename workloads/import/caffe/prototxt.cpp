@@ -5,8 +5,8 @@
 
 #include <optional>
 
+#include "workloads/graph/errors.hpp"
 #include "workloads/import/limits.hpp"
-#include "workloads/layered/passes.hpp"
 
 namespace oombench {
 

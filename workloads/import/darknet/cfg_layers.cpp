@@ -104,7 +104,7 @@ DarknetLayer read_cfg_layer(const CfgSection& section) {
   DarknetLayer layer{.type = type_of(section), .line = section.line()};
   refuse_unmodelled(section, {"binary", "xnor", "antialiasing", "maxpool_depth", "stride_x",
                               "stride_y", "reverse", "extra", "assisted_excitation"});
-  layer.batch_normalize = section.flag("batch_normalize");
+  layer.batch_normalize = section.flag("batch_normalize") || section.flag("cbn");
   const bool is_shortcut = layer.type == CfgType::shortcut;
   layer.activated = section.word("activation", is_shortcut ? "linear" : "logistic") != "linear";
   layer.keeps_activation_input = keeps_activation_input(section);
@@ -140,11 +140,14 @@ DarknetLayer read_cfg_layer(const CfgSection& section) {
 
 bool needs_the_fork(const CfgSection& section) {
   static const std::vector<std::string> kKeys = {
-      "mosaic",    "cutmix",      "mixup",           "blur",           "letter_box",
-      "ema_alpha", "scale_x_y",   "iou_loss",        "iou_normalizer", "cls_normalizer",
-      "nms_kind",  "new_coords",  "group_id",        "dilation",       "weights_type",
-      "dropblock", "resize_step", "label_smooth_eps"};
-  return fork_types().contains(section.name()) || keeps_activation_input(section) ||
+      "mosaic",          "cutmix",           "mixup",        "blur",
+      "letter_box",      "ema_alpha",        "scale_x_y",    "iou_loss",
+      "iou_normalizer",  "cls_normalizer",   "nms_kind",     "new_coords",
+      "group_id",        "dilation",         "weights_type", "dropblock",
+      "resize_step",     "label_smooth_eps", "cbn",          "adversarial_lr",
+      "optimized_memory"};
+  return fork_types().contains(section.name()) ||
+         (section.name() == "route" && section.has("groups")) || keeps_activation_input(section) ||
          std::any_of(kKeys.begin(), kKeys.end(), [&](const auto& key) { return section.has(key); });
 }
 

@@ -46,14 +46,17 @@ std::vector<Parameter> cfg_parameters(const DarknetNet& model) {
                  model.of_the_fork ? 1 : 0)};
 }
 
-std::vector<std::string> cfg_notes(const CfgFile& file, const DarknetNet& model) {
-  std::vector<std::string> notes = file.notes;
-  if (model.of_the_fork) {
+std::vector<std::string> cfg_notes(const DarknetNet& model, const Arguments& arguments) {
+  std::vector<std::string> notes;
+  if (arguments.number("full_batch") == 1)
     notes.emplace_back(
-        "This file is for AlexeyAB's fork, whose own allocations are unchecked: the figures are "
+        "It has batch=1, as for testing. To train with batch=64, give -p full_batch=64.");
+  if (model.of_the_fork || arguments.word("darknet") == "alexeyab") {
+    notes.emplace_back(
+        "This is for AlexeyAB's fork, whose own allocations are unchecked: the figures are "
         "those of pjreddie's Darknet, with the fork's sizes for random=1 and its extra map for "
         "mish and swish. Leave more headroom.");
-  } else if (model.multiscale && model.detects()) {
+  } else if (arguments.word("multiscale") == "true" && model.detects()) {
     notes.emplace_back(
         "random=1 was taken as pjreddie's Darknet does, from 320 to 608. AlexeyAB's fork goes up "
         "to "
@@ -71,8 +74,7 @@ Workload read_darknet_cfg(const std::string& name, std::string_view text) {
   const int batch = net.integer("batch", 1, 1, 1 << 20);
   const int subdivisions = net.integer("subdivisions", 1, 1, 1 << 20);
   if (subdivisions > batch)
-    net.refuse("subdivisions",
-               "is more than batch=" + std::to_string(batch) + ", so no image is left");
+    net.refuse("subdivisions", "is more than batch=" + std::to_string(batch));
 
   const auto define = [model](Builder& builder, Inputs& inputs, const Arguments& arguments) {
     DarknetNet chosen = model;
@@ -93,15 +95,13 @@ Workload read_darknet_cfg(const std::string& name, std::string_view text) {
       .allocator = "direct",
       .input_cap = "width",
       .own_batch = batch / subdivisions,
-      .notes = cfg_notes(file, model)};
+      .notes = file.notes,
+      .notes_for = [model](const Arguments& arguments) { return cfg_notes(model, arguments); }};
   for (const char* key : {"batch", "subdivisions"}) {
     workload.places[key] =
         (net.has(key) ? "line " : "below line ") + std::to_string(net.line_of(key));
   }
-  if (batch == 1) {
-    workload.notes.emplace_back(
-        "The file has batch=1, as for testing. To train with batch=64, give -p full_batch=64.");
-  }
+
   return workload;
 }
 

@@ -5,8 +5,8 @@
 #include <locale>
 #include <sstream>
 
+#include "workloads/graph/errors.hpp"
 #include "workloads/import/limits.hpp"
-#include "workloads/layered/passes.hpp"
 
 namespace oombench {
 namespace {
@@ -54,7 +54,10 @@ int CfgSection::line_of(const std::string& key) const {
 }
 
 std::string CfgSection::word(const std::string& key, const std::string& fallback) const {
-  return has(key) ? entries_.at(key).value : fallback;
+  if (!has(key)) return fallback;
+  if (entries_.at(key).has_capitals)
+    refuse(key, "is typed with capitals, and Darknet would ignore it; use lower case");
+  return entries_.at(key).value;
 }
 
 int CfgSection::integer(const std::string& key, int fallback, int lowest, int highest) const {
@@ -92,47 +95,41 @@ std::vector<int> CfgSection::integers(const std::string& key) const {
 void CfgSection::refuse(const std::string& key, const std::string& problem) const {
   std::string subject = shortened("[" + name_ + "]");
   if (has(key)) {
-    subject = shortened(key + "=" + word(key, ""));
+    subject = shortened(key + "=" + entries_.at(key).value);
   } else if (!key.empty()) {
     subject += " lacks " + key + ", which";
   }
   throw invalid_at_line(line_of(key), subject + " " + problem);
 }
 
-std::optional<int> CfgSection::add(const std::string& key, const std::string& value, int line) {
-  const Entry& first = entries_.try_emplace(key, Entry{value, line}).first->second;
+std::optional<int> CfgSection::add(const std::string& key, const std::string& value, int line,
+                                   bool has_capitals) {
+  const Entry& first = entries_.try_emplace(key, Entry{value, line, has_capitals}).first->second;
   return first.value == value ? std::nullopt : std::optional(first.line);
 }
 
 CfgFile read_cfg_sections(std::string_view text) {
   constexpr std::size_t kMostNotes = 10;
   CfgFile file;
-  const auto note = [&](int line, const std::string& sentence) {
-    if (file.notes.size() < kMostNotes)
-      file.notes.push_back("Line " + std::to_string(line) + sentence);
-  };
-  bool noted_capitals = false;
+
   for (int line = 1; !text.empty(); ++line) {
     const std::string as_typed = take_line(text);
     const std::string content = in_lower_case(as_typed);
     if (content.empty()) continue;
     const std::size_t equals = content.find('=');
     const std::string key = content.substr(0, equals);
-    // The one section that Darknet itself spells with a capital.
-    if (!as_typed.starts_with(key) && as_typed != "[Gaussian_yolo]" &&
-        !std::exchange(noted_capitals, true)) {
-      note(line,
-           " has capitals, and was read as lower case. Darknet itself would not know the word.");
-    }
+
     if (content.starts_with('[')) {
       begin_section(file, content, line);
     } else if (equals == std::string::npos) {
       throw invalid_at_line(line, shortened(as_typed) + " is neither [SECTION] nor KEY=VALUE");
     } else if (file.sections.empty()) {
       throw invalid_at_line(line, shortened(as_typed) + " stands before [net]");
-    } else if (const auto first = file.sections.back().add(key, content.substr(equals + 1), line)) {
-      note(line, " sets " + shortened(key) + " again. Line " + std::to_string(*first) +
-                     " stands, as it does in Darknet.");
+    } else if (const auto first = file.sections.back().add(key, content.substr(equals + 1), line,
+                                                           !as_typed.starts_with(key))) {
+      if (file.notes.size() == kMostNotes) continue;
+      file.notes.push_back("Line " + std::to_string(line) + " sets " + shortened(key) +
+                           " again. Line " + std::to_string(*first) + " stands, as in Darknet.");
     }
   }
   return file;

@@ -22,6 +22,7 @@ class CfgSection {
   /// That of the section, if it lacks the key.
   [[nodiscard]] int line_of(const std::string& key) const;
 
+  /// Darknet would pass over a key that has capitals, so to read one is refused.
   [[nodiscard]] std::string word(const std::string& key, const std::string& fallback) const;
   [[nodiscard]] int integer(const std::string& key, int fallback, int lowest, int highest) const;
   [[nodiscard]] bool flag(const std::string& key) const;
@@ -32,12 +33,14 @@ class CfgSection {
   [[noreturn]] void refuse(const std::string& key, const std::string& problem) const;
 
   /// The first of a repeated key stands, as in Darknet. Returns the line that overrules this one.
-  std::optional<int> add(const std::string& key, const std::string& value, int line);
+  std::optional<int> add(const std::string& key, const std::string& value, int line,
+                         bool has_capitals);
 
  private:
   struct Entry {
     std::string value;
     int line;
+    bool has_capitals;
   };
 
   std::string name_;

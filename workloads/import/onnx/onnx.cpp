@@ -116,6 +116,13 @@ class Network {
   Folding folding_;
 };
 
+std::vector<std::string> inference_notes(const Arguments& arguments) {
+  if (arguments.word("mode") != "infer") return {};
+  return {
+      "ONNX does not say which tensors PyTorch would still hold, so inference has needed up to a "
+      "quarter more than shown. Give --headroom 25%. ONNX Runtime and TensorRT are not modelled."};
+}
+
 }  // namespace
 }  // namespace oombench::onnx
 
@@ -131,7 +138,8 @@ Workload read_onnx(const std::string& name, std::string_view bytes) {
       .define = [network](Builder& net, Inputs& inputs,
                           const Arguments& arguments) { network->define(net, inputs, arguments); },
       .takes_image_sizes = network->takes_image_sizes(),
-      .notes = network->notes()};
+      .notes = network->notes(),
+      .notes_for = inference_notes};
 }
 
 }  // namespace oombench
