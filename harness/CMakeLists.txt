@@ -6,7 +6,8 @@ oombench_folder(device USES oombench_base nlohmann_json::nlohmann_json)
 oombench_folder(allocators USES oombench_device)
 oombench_folder(workspace USES oombench_base oombench_program)
 oombench_folder(documents USES oombench_base nlohmann_json::nlohmann_json)
-oombench_folder(trial USES oombench_allocators oombench_workspace oombench_documents
+oombench_folder(workers USES oombench_base)
+oombench_folder(trial USES oombench_workers oombench_allocators oombench_workspace oombench_documents
                            oombench_frameworks)
 # The operators' arithmetic needs no toolkit, so it is built and tested everywhere.
 oombench_folder(cuda/kernels USES oombench_workspace)

@@ -27,6 +27,24 @@ std::pair<Descriptor, Descriptor> connected_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+std::vector<std::string> environment_with(const Variables& variables) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!variables.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+/// Ended by a null pointer, as exec takes them.
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 /// Appends what has arrived, and closes `from` at its end.
 void drain(Descriptor& from, std::string& into) {
   std::array<char, 65536> chunk{};
@@ -40,7 +58,14 @@ void drain(Descriptor& from, std::string& into) {
 
 }  // namespace
 
-ChildProcess::ChildProcess(const std::filesystem::path& program) {
+ChildProcess::ChildProcess(const std::filesystem::path& program,
+                           const std::vector<std::string>& arguments, const Variables& variables) {
+  // After a fork, a program with threads may not allocate.
+  std::vector<std::string> words = {program};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<std::string> environment = environment_with(variables);
+  const std::vector<char*> argv = pointers_to(words);
+  const std::vector<char*> envp = pointers_to(environment);
   auto channel = connected_pair();
   auto errors = connected_pair();
   const pid_t parent = ::getpid();
@@ -52,7 +77,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
         ::dup2(channel.second.get(), STDIN_FILENO) >= 0 &&
         ::dup2(channel.second.get(), STDOUT_FILENO) >= 0 &&
         ::dup2(errors.second.get(), STDERR_FILENO) >= 0) {
-      ::execl(program.c_str(), program.c_str(), nullptr);
+      ::execvpe(program.c_str(), argv.data(), envp.data());
     }
     ::_exit(127);
   }
@@ -94,6 +119,12 @@ std::optional<std::string> ChildProcess::receive(double timeout_seconds) {
   std::string line = received_.substr(0, end);
   received_.erase(0, end + 1);
   return line;
+}
+
+std::vector<std::string> ChildProcess::receive_all(double timeout_seconds) {
+  std::vector<std::string> lines;
+  while (const auto line = receive(timeout_seconds)) lines.push_back(*line);
+  return lines;
 }
 
 std::string ChildProcess::finish(double grace_seconds) {

@@ -3,19 +3,27 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/base/descriptor.hpp"
 
 namespace oombench {
 
+/// Environment variables to set for a child, beside those that it inherits.
+using Variables = std::map<std::string, std::string>;
+
 /// A freshly executed program, spoken to in lines. It is killed when this object is destroyed, and
 /// when the thread that started it ends for any reason.
 class ChildProcess {
  public:
-  explicit ChildProcess(const std::filesystem::path& program);
+  /// A `program` with no folder is looked for on the PATH.
+  explicit ChildProcess(const std::filesystem::path& program,
+                        const std::vector<std::string>& arguments = {},
+                        const Variables& variables = {});
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
@@ -25,6 +33,7 @@ class ChildProcess {
 
   /// The next line of its standard output. Nothing if it has ended or stayed silent too long.
   std::optional<std::string> receive(double timeout_seconds);
+  std::vector<std::string> receive_all(double timeout_seconds);
   [[nodiscard]] bool timed_out() const { return timed_out_; }
 
   /// Closes its input and waits for it to end, killing it after `grace_seconds`. Returns how it

@@ -61,6 +61,11 @@ bool write_all(const Descriptor& file, std::string_view content) {
 
 }  // namespace
 
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
   return fs::is_other(path, ignored);

@@ -24,6 +24,9 @@ void require_writable(const std::filesystem::path& path, std::string_view what);
 /// device is written to directly. Throws Fault.
 void write_file_whole(const std::filesystem::path& path, std::string_view content);
 
+/// False also where it cannot be told.
+bool is_there(const std::filesystem::path& path);
+
 /// A pipe or a device.
 bool is_stream(const std::filesystem::path& path);
 

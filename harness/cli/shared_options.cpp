@@ -12,6 +12,9 @@ void add_worker_options(Command& command, DeviceChoices& choices) {
                  "How long a real card may go without progress");
   command.option("--allow", "HAZARD", choices.allow,
                  "Fill a card despite: display, integrated, wsl, mps or shared", true);
+  command.option(
+      "--libs-from", "PYTHON", choices.libraries_from,
+      "Take CUDA, cuDNN and cuBLAS from this Python's packages (default: $OOMBENCH_LIBS_FROM)");
 }
 
 }  // namespace

@@ -9,3 +9,5 @@ add_executable(oombench-worker ${sources})
 # Shared libraries, so that a host's own can be used, and the tests can put a double in their place.
 target_link_libraries(oombench-worker PRIVATE oombench_trial oombench_launch CUDA::cudart CUDA::cublas
                                               oombench_cudnn ${CMAKE_DL_LIBS})
+# A RUNPATH, unlike the RPATH that conda's compilers write, gives way to LD_LIBRARY_PATH.
+target_link_options(oombench-worker PRIVATE LINKER:--enable-new-dtags)

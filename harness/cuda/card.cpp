@@ -1,5 +1,6 @@
 #include "harness/cuda/card.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -25,10 +26,14 @@ std::string uuid_text(const cudaUUID_t& uuid) {
   return text;
 }
 
-int driver_cuda_version() {
-  int version = 0;
-  check(cudaDriverGetVersion(&version), "cudaDriverGetVersion");
-  return version;
+/// The file that was loaded, with its links followed, since its full name holds its version.
+template <typename Function>
+std::string library_of(Function* function) {
+  Dl_info found{};
+  if (::dladdr(reinterpret_cast<const void*>(function), &found) == 0) return "unknown";
+  std::error_code error;
+  const std::filesystem::path path = std::filesystem::canonical(found.dli_fname, error);
+  return error ? found.dli_fname : path.string();
 }
 
 int count_cards() {
@@ -88,6 +93,12 @@ bool eventually(Condition condition) {
 
 }  // namespace
 
+int driver_cuda_version() {
+  int version = 0;
+  check(cudaDriverGetVersion(&version), "cudaDriverGetVersion");
+  return version;
+}
+
 std::vector<CardFacts> inspect_cards() {
   std::vector<CardFacts> cards;
   for (int index = 0, count = count_cards(); index < count; ++index) {
@@ -102,7 +113,8 @@ std::vector<CardFacts> inspect_cards() {
          .under_wsl = under_wsl(),
          .host_available_bytes = host_available_bytes(),
          .held_by_others_bytes = nvml.used_bytes(),
-         .other_processes = nvml.compute_processes().value_or(0)});
+         .other_processes = nvml.compute_processes().value_or(0),
+         .compute_capability = properties.major * 10 + properties.minor});
   }
   return cards;
 }
@@ -166,6 +178,9 @@ Environment Card::environment() const {
       {"driver_cuda", version_text(driver_cuda_version())},
       {"cuda", version_text(runtime)},
       {"cudnn", fmt::format("{}.{}.{}", cudnn / 10000, cudnn / 100 % 100, cudnn % 100)},
+      {"libcudart", library_of(&cudaRuntimeGetVersion)},
+      {"libcublas", library_of(&cublasGetStatusName)},
+      {"libcudnn", library_of(&cudnnGetVersion)},
       {"cuda_module_loading", loading != nullptr ? loading : "default"},
       {"ecc", properties_.ECCEnabled != 0 ? "on" : "off"},
       {"mig",

@@ -18,6 +18,9 @@ class Disturbed : public Inconclusive {
 /// The visible cards, in CUDA's order. It creates no context. Throws Inconclusive if there is none.
 std::vector<CardFacts> inspect_cards();
 
+/// The latest CUDA that the driver supports, as 12080 for 12.8; 0 if there is no driver.
+int driver_cuda_version();
+
 /// The card that a request names, made current and given a context.
 class Card {
  public:

@@ -31,6 +31,12 @@ void require_recent_cudnn() {
     throw Inconclusive(
         fmt::format("cuDNN 9.8 or later is needed, and version {} was loaded", cudnnGetVersion()));
   }
+  // cuDNN's library has one name for every version of CUDA.
+  if (const std::size_t major = cudnnGetCudartVersion() / 1000; major != CUDART_VERSION / 1000) {
+    throw Inconclusive(
+        fmt::format("the cuDNN that was loaded is for CUDA {}, and this worker is for CUDA {}",
+                    major, CUDART_VERSION / 1000));
+  }
 }
 
 std::string cudnn_description_of(int device_index) {

@@ -57,7 +57,13 @@ Reply answer(const std::string& line) {
 }  // namespace
 }  // namespace oombench
 
-int main() {
+int main(int argc, char** argv) {
+  // For choosing among workers: the major versions of CUDA that the driver and cuDNN are for.
+  if (argc == 2 && std::string_view(argv[1]) == "--versions") {
+    std::cout << "\nversions " << oombench::driver_cuda_version() / 1000 << ' '
+              << cudnnGetCudartVersion() / 1000 << '\n';
+    return 0;
+  }
   for (std::string line; std::getline(std::cin, line);) oombench::send(oombench::answer(line));
   return 0;
 }

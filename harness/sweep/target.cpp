@@ -5,6 +5,7 @@
 #include "harness/base/parse.hpp"
 #include "harness/sweep/safety.hpp"
 #include "harness/sweep/worker_runner.hpp"
+#include "harness/workers/workers.hpp"
 
 namespace oombench {
 namespace {
@@ -39,6 +40,9 @@ class Opener {
     if (setup_.capacity_bytes == 0) throw UsageError("--capacity: it must be more than 0");
     for (const std::string& name : choices.allow)
       allowed_.insert(parse_name<Hazard>(name, "--allow"));
+    const char* python = choices.libraries_from ? choices.libraries_from->c_str()
+                                                : std::getenv("OOMBENCH_LIBS_FROM");
+    if (python != nullptr && *python != '\0') prefer_libraries_of(python);
   }
 
   [[nodiscard]] Target simulated(const std::string& card) const {
@@ -90,8 +94,9 @@ class Opener {
       reasons = {error.what()};
     }
     Target target = simulated(std::string(kCardWithoutGpu));
+    const std::string why = join(reasons, ". ");
     target.notices = {
-        fmt::format("No usable GPU: {}.", join(reasons, ". ")),
+        "No usable GPU: " + why + (why.find('\n') == std::string::npos ? "." : ""),
         fmt::format("Simulating an {} instead; choose another card with --device sim:CARD.",
                     target.setup.card.model)};
     return target;
@@ -105,7 +110,8 @@ class Opener {
                     .uuid = facts.uuid,
                     .spare_bytes = precautions.spare_bytes,
                     .cap_bytes = setup_.capacity_bytes,
-                    .may_spill = facts.under_wsl};
+                    .may_spill = facts.under_wsl,
+                    .compute_capability = facts.compute_capability};
     const Reply reply = ask_worker(card.request, card.timeout_seconds);
     if (!reply.card) {
       if (reply.result.value().outcome == Outcome::fault)
@@ -128,6 +134,7 @@ class Opener {
                           describe(setup), reply.card->environment};
     provenance.card.test_double = reply.card->test_double;
     provenance.card.capped = provenance.card.capped || precautions.shared;
+    provenance.environment["worker"] = worker_for(facts.compute_capability).program.filename();
     provenance.environment["display"] = facts.drives_display ? "on" : "off";
     provenance.environment["held_by_others_bytes"] =
         facts.held_by_others_bytes ? std::to_string(*facts.held_by_others_bytes) : "unknown";

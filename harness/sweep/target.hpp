@@ -20,6 +20,7 @@ struct DeviceChoices {
   std::string compute = "records";
   std::vector<std::string> allow;
   bool no_shortcuts = false;
+  std::optional<std::string> libraries_from{};
 };
 
 /// What goes with a card that is not simulated.

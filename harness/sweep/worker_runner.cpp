@@ -2,19 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "harness/base/child_process.hpp"
+#include "harness/workers/workers.hpp"
 
 namespace oombench {
 
 Reply ask_worker(const Request& request, double timeout_seconds,
                  const std::function<bool(const Reply&)>& on_reply) {
-  ChildProcess worker(worker_path());
-  worker.send(encode(request));
+  const auto worker = worker_for(request.compute_capability).start();
+  worker->send(encode(request));
   std::int64_t steps = 0;
   const auto ended = [&](Outcome outcome, std::string message) {
     return Reply{.result = TrialResult{outcome, std::move(message), steps}};
   };
-  while (const auto line = worker.receive(timeout_seconds)) {
+  while (const auto line = worker->receive(timeout_seconds)) {
     if (!is_message(*line)) continue;
     Reply reply;
     try {
@@ -25,18 +25,18 @@ Reply ask_worker(const Request& request, double timeout_seconds,
     if (!reply.steps_completed && !reply.check) {
       if (reply.result)
         reply.result->steps_completed = std::max(reply.result->steps_completed, steps);
-      worker.finish(timeout_seconds);
+      worker->finish(timeout_seconds);
       return reply;
     }
     steps = reply.steps_completed.value_or(steps);
     if (on_reply && !on_reply(reply)) return ended(Outcome::ok, "");
   }
-  if (worker.timed_out()) {
+  if (worker->timed_out()) {
     return ended(Outcome::timeout,
                  fmt::format("the worker made no progress for {} (--timeout), and was killed",
                              format_duration(timeout_seconds)));
   }
-  return ended(Outcome::fault, "the worker ended with " + worker.finish(1));
+  return ended(Outcome::fault, "the worker ended with " + worker->finish(1));
 }
 
 TrialResult WorkerRunner::run_now(const TrialSpec& spec, const StepObserver& observer) {

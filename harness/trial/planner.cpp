@@ -4,8 +4,8 @@
 #include <map>
 #include <thread>
 
-#include "harness/base/child_process.hpp"
 #include "harness/trial/protocol.hpp"
+#include "harness/workers/workers.hpp"
 #include "harness/workspace/cache.hpp"
 
 namespace oombench {
@@ -13,7 +13,7 @@ namespace {
 
 class Planner {
  public:
-  Planner() = default;
+  explicit Planner(const Worker& program) : program_(program) {}
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() { finished_.set_value(); }
@@ -35,7 +35,7 @@ class Planner {
  private:
   /// A child dies with the thread that started it, so it gets a thread that lasts as long as we do.
   void start_worker() {
-    std::packaged_task start([] { return std::make_unique<ChildProcess>(worker_path()); });
+    std::packaged_task start([this] { return program_.start(); });
     auto started = start.get_future();
     keepers_.emplace_back([start = std::move(start), finished = until_finished_]() mutable {
       start();
@@ -60,6 +60,7 @@ class Planner {
     throw Inconclusive("the worker that plans convolutions ended with " + end);
   }
 
+  const Worker& program_;
   std::promise<void> finished_;
   std::shared_future<void> until_finished_ = finished_.get_future();
   std::vector<std::jthread> keepers_;
@@ -83,8 +84,12 @@ class SharedSource final : public WorkspaceSource {
 }  // namespace
 
 std::unique_ptr<WorkspaceSource> planned_workspace(const CardProfile& card) {
-  static Planner planner;
-  return std::make_unique<SharedSource>(planner.for_card(card));
+  static std::mutex mutex;
+  static std::map<const Worker*, Planner> planners;
+  const Worker& worker = worker_for(card.compute_capability);
+  const std::scoped_lock lock(mutex);
+  return std::make_unique<SharedSource>(
+      planners.try_emplace(&worker, worker).first->second.for_card(card));
 }
 
 }  // namespace oombench

@@ -72,7 +72,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, uuid, spare_bytes, cap_bytes, 
                                    may_spill, spec, card, problem)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardFacts, uuid, total_bytes, drives_display, integrated,
                                    under_mps, under_wsl, host_available_bytes, held_by_others_bytes,
-                                   other_processes)
+                                   other_processes, compute_capability)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardReadings, samples_per_second, usable_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbedCard, profile, baseline_bytes, test_double, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, steps_completed, card, cards, check, workspace_bytes,
@@ -104,16 +104,6 @@ Message unseal(std::string_view line) {
 }
 
 }  // namespace
-
-std::filesystem::path worker_path() {
-  const char* chosen = std::getenv("OOMBENCH_WORKER");
-  std::filesystem::path path = chosen != nullptr ? chosen : program_folder() / "oombench-worker";
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
-    throw Inconclusive("there is no " + in_quotes(path.string()) +
-                       "; it is built only where the CUDA toolkit and cuDNN are found");
-  }
-  return path;
-}
 
 std::string encode(const Job& job) { return dump(job); }
 std::string encode(const Request& request) { return seal(request); }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +35,8 @@ struct Request {
   std::optional<TrialSpec> spec{};
   std::optional<CardProfile> card{};
   std::optional<ConvolutionProblem> problem{};  ///< Without one, a plan only names its cuDNN.
+  std::optional<int>
+      compute_capability{};  ///< Of the card. It chooses the worker, and is not sent.
 };
 
 /// What decides whether it is safe to fill a card.
@@ -49,6 +50,7 @@ struct CardFacts {
   Bytes host_available_bytes = 0;
   std::optional<Bytes> held_by_others_bytes{};  ///< This and the next need NVML.
   int other_processes = 0;                      ///< Those that compute.
+  int compute_capability = 0;
 };
 
 /// A real card, as the worker found it.
@@ -70,10 +72,6 @@ struct Reply {
   /// A trial's result; or, for any request, why it could not be served.
   std::optional<TrialResult> result{};
 };
-
-/// Beside this program, unless the environment variable OOMBENCH_WORKER says otherwise. Throws
-/// Inconclusive if it is not there.
-std::filesystem::path worker_path();
 
 std::string encode(const Job& job);
 std::string encode(const Request& request);
