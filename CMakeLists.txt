@@ -6,6 +6,8 @@ option(OOMBENCH_BUILD_BENCHMARKS "Build the Google Benchmark programs" OFF)
 option(OOMBENCH_CUDA "Build the CUDA worker, if the toolkit is found" ON)
 option(OOMBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(OOMBENCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(OOMBENCH_BUNDLE "Install the libraries that oombench needs beyond glibc" OFF)
+set(OOMBENCH_OTHER_WORKER "" CACHE FILEPATH "An oombench-worker-cudaN of another build, to install too")
 set(OOMBENCH_REFERENCE_DIR "$ENV{OOMBENCH_REFERENCE_DIR}" CACHE PATH
     "Folder of recorded ground truth; adds the tests labelled 'reference'")
 
@@ -30,6 +32,7 @@ include(scripts/cmake/protobuf.cmake)
 
 add_subdirectory(workloads)
 add_subdirectory(harness)
+include(scripts/cmake/install.cmake)
 
 if(OOMBENCH_BUILD_TESTS)
   enable_testing()

@@ -19,7 +19,7 @@ could not be checked, and 4 on a fault.
   --no-publish               leave the site alone
   --accept RESULT...         make each result its card's baseline, and run nothing
 
-  OOMBENCH_BIN               folder of oombench and oombench-worker (default: build/bin)
+  OOMBENCH_BIN               folder of oombench (default: the one that came with this script)
 TEXT
 }
 
@@ -92,14 +92,14 @@ while (($# > 0)); do
     -h | --help) usage && exit 0 ;;
     --out | --json | --shard | --resume) refuse "$1 does not apply: a night is one whole sweep" ;;
     -d | --device | --dir | --report | --speed-tolerance | --accept | \
-      --allow | --capacity | --timeout)
+      --allow | --capacity | --timeout | --libs-from)
       [[ -n ${2:-} ]] || refuse "$1 needs a value"
       ;;&
     -d | --device) device=$2 && shift ;;
     --dir) dir=$2 && shift ;;
     --report) night=$2 && shift ;;
     --speed-tolerance) compare_options=("$1" "$2") && shift ;;
-    --allow | --capacity | --timeout) card_options+=("$1" "$2") && shift ;;
+    --allow | --capacity | --timeout | --libs-from) card_options+=("$1" "$2") && shift ;;
     --no-publish) publish=false ;;
     --accept) to_accept=("${@:2}") && break ;;
     *) run_options+=("$1") ;;

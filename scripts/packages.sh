@@ -8,6 +8,8 @@ test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev pyth
 
 # Installs those of the named packages that are missing, and says which.
 install_missing() {
+  # An active environment of scripts/environment.yml has all that a build and its tests need.
+  [[ ! -e ${CONDA_PREFIX:-/nonexistent}/include/CLI/CLI.hpp ]] || return 0
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. Going on as if you have the like of: $*" >&2
     return
@@ -23,6 +25,7 @@ install_missing() {
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
       echo "These packages are missing, and only root can install them: ${missing[*]}" >&2
+      echo "For a way with no root, see docs/install.md." >&2
       return 1
     fi
     as_root=(sudo)

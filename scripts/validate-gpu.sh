@@ -12,7 +12,7 @@ Runs probe, selftest, a step of three workloads, a short sweep of them and verif
 8 minutes, and leaves one .tar.gz, by default in $OUT or else here. Exits with the highest status of
 any stage; a timeout is 3.
 
-  OOMBENCH_BIN     folder of oombench and oombench-worker (default: build/bin)
+  OOMBENCH_BIN     folder of oombench (default: the one that came with this script)
   OOMBENCH_BUDGET  seconds for all the stages (default: 460)
   PYTHON           the Python that has PyTorch (default: python3)
 TEXT
@@ -38,7 +38,6 @@ done
 budget=${OOMBENCH_BUDGET:-460}
 python=${PYTHON:-python3}
 bin=${OOMBENCH_BIN:-$root/build/bin}
-programs=("$bin/oombench" "${OOMBENCH_WORKER:-$bin/oombench-worker}")
 [[ $device == cuda:?* ]] || refuse "--device must be a real card, such as cuda:0, not '$device'"
 [[ $budget =~ ^[1-9][0-9]*$ ]] || refuse "OOMBENCH_BUDGET must be whole seconds, not '$budget'"
 [[ ! -d $archive && -d $(dirname -- "$archive") && -w $(dirname -- "$archive") ]] ||
@@ -91,22 +90,6 @@ stage() {
   return "$status"
 }
 
-missing_libraries() {
-  ldd "${programs[@]}" >"$work/ldd.log" 2>&1
-  sed -n 's/^\s*//; s/ => not found//p; t; /not found/p' "$work/ldd.log" | sort -u | paste -sd ' '
-}
-
-# PyTorch's pip packages may hold the host's only CUDA libraries.
-add_pip_libraries() {
-  limited "$(share 3)" "$python" -c '
-import glob, sys
-found = [d for p in sys.path if p for d in sorted(glob.glob(glob.escape(p) + "/nvidia/*/lib"))]
-print(":".join(found))' >"$scratch/folders" 2>/dev/null
-  local folders
-  folders=$(<"$scratch/folders")
-  [[ -z $folders ]] || export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$folders
-}
-
 # replace TEXT WITH: in every file, wherever TEXT is not part of a longer word.
 replace() {
   ((${#1} > 1)) || return 0
@@ -148,13 +131,16 @@ else
   report nvidia-smi 0 "not available"
 fi
 
-for program in "${programs[@]}"; do
-  [[ -x $program ]] || { report libraries 3 "MISSING: the program $program" && exit; }
-done
-own_libraries=${LD_LIBRARY_PATH:-}
-[[ -z $(missing_libraries) ]] || add_pip_libraries
-missing=$(missing_libraries)
-[[ -z $missing ]] || { report libraries 3 "MISSING: $missing" && exit; }
+[[ -x $bin/oombench ]] || { report libraries 3 "MISSING: the program $bin/oombench" && exit; }
+# PyTorch's pip packages may hold the host's only CUDA libraries.
+missing_libraries() {
+  limited "$(share 3)" "$bin/oombench" trial -d sim:t4 -w resnet18 --batch 1 --steps 1 \
+    --workspace cudnn -p mode=infer >"$work/libraries.log" 2>&1
+  grep -q -e --libs-from "$work/libraries.log"
+}
+if missing_libraries && export OOMBENCH_LIBS_FROM=${OOMBENCH_LIBS_FROM:-$python} && missing_libraries; then
+  report libraries 3 "MISSING: $(tr -s '\n ' ' ' <"$work/libraries.log")" && exit
+fi
 report libraries 0 found
 
 stage probe "$(share 7)" "$bin/oombench" probe -d "$device" --out "$work/card.json"
@@ -172,8 +158,7 @@ for workload in "${workloads[@]}"; do
   sweep+=(-w "$workload")
 done
 
-as_installed=(env "LD_LIBRARY_PATH=$own_libraries" "$python")
-limited "$(share 7)" "${as_installed[@]}" -c 'import torch, torchvision' >"$work/import.log" 2>&1
+limited "$(share 7)" "$python" -c 'import torch, torchvision' >"$work/import.log" 2>&1
 import_status=$?
 kept_for_torch=$((import_status == 0 ? $(share 20) : 0))
 stage run $(($(left) - kept_for_torch)) \
@@ -187,7 +172,7 @@ elif [[ ! -s $work/run.json ]]; then
   report verify-torch 3 "skipped: the run left no result"
 else
   # Its own limit comes first, so that it can say what it did not reach.
-  stage verify-torch "$(left)" "${as_installed[@]}" "$root/scripts/verify_torch.py" \
+  stage verify-torch "$(left)" "$python" "$root/scripts/verify_torch.py" \
     "$work/run.json" --steps 20 --time-limit $(($(left) > 5 ? $(left) - 5 : 1))
 fi
 

@@ -2,10 +2,19 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+foreach(python $ENV{CONDA_PREFIX}/bin/python3 /usr/bin/python3 python3)
+  set(OOMBENCH_PYTHON ${python})
+  execute_process(COMMAND ${python} -c "import jsonschema" RESULT_VARIABLE lacks_it ERROR_QUIET)
+  if(NOT lacks_it)
+    break()
+  endif()
+endforeach()
+
 oombench_folder(support USES oombench_gate oombench_models oombench_traces oombench_logs
                              GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_definitions(oombench_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                    BINARY_DIR="${PROJECT_BINARY_DIR}")
+                                                    BINARY_DIR="${PROJECT_BINARY_DIR}"
+                                                    PYTHON="${OOMBENCH_PYTHON}")
 add_dependencies(oombench_support programs)
 
 # oombench_tests(NAME LABEL pattern...)
@@ -27,13 +36,13 @@ target_link_libraries(kernels_tests PRIVATE oombench_kernels)
 file(GLOB script_tests CONFIGURE_DEPENDS scripts/test_*.py)
 foreach(file IN LISTS script_tests)
   get_filename_component(module ${file} NAME_WE)
-  add_test(NAME scripts.${module} COMMAND /usr/bin/python3 -B -m unittest ${module}
+  add_test(NAME scripts.${module} COMMAND ${OOMBENCH_PYTHON} -B -m unittest ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
   set_tests_properties(scripts.${module} PROPERTIES LABELS long
                        ENVIRONMENT OOMBENCH_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
 
-add_test(NAME results.are_current COMMAND /usr/bin/python3 -B ${PROJECT_SOURCE_DIR}/scripts/update_results.py
+add_test(NAME results.are_current COMMAND ${OOMBENCH_PYTHON} -B ${PROJECT_SOURCE_DIR}/scripts/update_results.py
                                           --check --program $<TARGET_FILE:oombench> rtx-2080-ti)
 set_tests_properties(results.are_current PROPERTIES LABELS long)
 

@@ -17,7 +17,7 @@ else 4 if any had a fault, else 3 if any was not checked, and 0 only if all pass
   --sbatch OPTION   passed to sbatch, such as --sbatch --account=ops (repeats)
   --no-publish      leave the site alone
 
-  OOMBENCH_BIN      folder of oombench and oombench-worker (default: build/bin)
+  OOMBENCH_BIN      folder of oombench (default: the one that came with this script)
 TEXT
 }
 

@@ -17,7 +17,7 @@ which shards are missing.
   -d, --device DEVICE  cuda:0, the GPU that Slurm gives each task (default), or sim:CARD
   --sbatch OPTION      passed to sbatch, such as --sbatch --partition=gpu (repeats)
 
-  OOMBENCH_BIN         folder of oombench and oombench-worker (default: build/bin)
+  OOMBENCH_BIN         folder of oombench (default: the one that came with this script)
 TEXT
 }
 

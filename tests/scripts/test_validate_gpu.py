@@ -13,16 +13,12 @@ SCRIPT = Path(__file__).resolve().parents[2] / "scripts/validate-gpu.sh"
 PROGRAMS = {
     "oombench": """echo "$* by $USER on $(uname -n) in $HOME/x"
         eval "${!1:-}"
-        echo "${DOCUMENT:-[]}" >"${*: -1}" """,
-    "oombench-worker": "",
+        [[ ${*: -2:1} != --out ]] || echo "${DOCUMENT:-[]}" >"${*: -1}" """,
     "nvidia-smi": "echo Tesla T4",
     "uname": "echo wren.example.org",
-    "ldd": """[[ ${LD_LIBRARY_PATH:-} == *${NEEDED:-}* ]] ||
-        printf '\\tlibcudnn.so.9 => not found\\n' """,
     "python": """case $2 in
-          *glob*) exec /usr/bin/python3 "$@" ;;
           import*) exit "${IMPORT:-0}" ;;
-          *) echo "libraries: [$LD_LIBRARY_PATH]"; exit "${VERIFY:-0}" ;;
+          *)  exit "${VERIFY:-0}" ;;
         esac""",
 }
 
@@ -43,7 +39,6 @@ class ValidateTest(unittest.TestCase):
             "PATH": f"{self.folder}:{os.environ['PATH']}",
             "OOMBENCH_BIN": str(self.folder),
             "PYTHON": "python",
-            "PYTHONPATH": str(self.folder),
             "OUT": str(self.out),
             "USER": "alice",
             "HOME": "/home/alice",
@@ -69,7 +64,7 @@ class ValidateTest(unittest.TestCase):
         self.assertEqual(self.validate("--device", "cuda:1", "--out", self.out / "a.tar.gz"), 0)
         for stage in ["probe", "selftest", "run", "verify-torch"]:
             self.assertRegex(self.summary[stage], "^passed")
-        self.assertLessEqual({"card.json", "selftest.json", "run.json", "ldd.log"}, set(self.files))
+        self.assertLessEqual({"card.json", "selftest.json", "run.json", "libraries.log"}, set(self.files))
         self.assertIn("run -d cuda:1 ", self.files["run.log"])
         self.assertNotRegex("".join(self.files.values()), "alice|wren|example")
 
@@ -114,11 +109,11 @@ class ValidateTest(unittest.TestCase):
         self.assertEqual(self.validate(DOCUMENT='{"test_double": true}'), 3)
 
     def test_libraries_are_sought_in_pip_packages(self):
-        self.assertEqual(self.validate(NEEDED="nvidia/cu13/lib"), 3)
-        self.assertEqual(self.summary["libraries"], "MISSING: libcudnn.so.9")
-        (self.folder / "nvidia/cu13/lib").mkdir(parents=True)
-        self.assertEqual(self.validate(NEEDED="nvidia/cu13/lib"), 0)
-        self.assertIn("libraries: []", self.files["verify-torch.log"])
+        lacking = "echo lacks libcudnn.so.9. Give --libs-from a Python; exit 3"
+        self.assertEqual(self.validate(trial=lacking), 3)
+        self.assertRegex(self.summary["libraries"], "^MISSING: .*libcudnn.so.9")
+        in_pip = f"[[ $OOMBENCH_LIBS_FROM == python ]] || {{ {lacking}; }}"
+        self.assertEqual(self.validate(trial=in_pip, probe=in_pip), 0)
 
     def test_bad_usage(self):
         for arguments in [["--out"], ["--device", "sim:t4"], ["--out", self.out], ["-x"]]:

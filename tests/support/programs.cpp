@@ -64,7 +64,7 @@ Finished under_double(const std::string& settings, const std::string& arguments)
 std::string schema_errors(const std::string& document) {
   const ScratchFolder folder;
   const Finished validator = shell(
-      fmt::format("/usr/bin/python3 -W ignore -m jsonschema -i {} {}",
+      fmt::format("{} -W ignore -m jsonschema -i {} {}", shell_word(PYTHON),
                   shell_word(folder.write("in.json", document)),
                   shell_word((source_folder() / "results/schema/result-1.schema.json").string())));
   return validator.status == 0 ? "" : "invalid: " + validator.err;

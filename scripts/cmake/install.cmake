@@ -1,0 +1,69 @@
+# What `cmake --install` and CPack put in place. The tree can be moved afterwards.
+include(GNUInstallDirs)
+set(data ${CMAKE_INSTALL_DATADIR}/oombench)
+
+if(OOMBENCH_BUNDLE)
+  # An RPATH, unlike a RUNPATH, outranks the old libstdc++ of a cluster's LD_LIBRARY_PATH.
+  set_target_properties(oombench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/oombench"
+                                            INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+  target_link_options(oombench PRIVATE LINKER:--disable-new-dtags)
+  install(TARGETS oombench RUNTIME_DEPENDENCY_SET bundled)
+  install(RUNTIME_DEPENDENCY_SET bundled DESTINATION lib/oombench
+          PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|m|dl|rt|pthread))\\.so")
+else()
+  set_target_properties(oombench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS oombench)
+endif()
+
+if(OOMBENCH_HAS_CUDA)
+  set(worker oombench-worker-cuda${CUDAToolkit_VERSION_MAJOR})
+  if(OOMBENCH_BUNDLE)
+    # It takes no path from the build, and its C++ library must not stand in for cuDNN's.
+    set_target_properties(oombench-worker PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+    target_link_options(oombench-worker PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  else()
+    set_target_properties(oombench-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+  install(TARGETS oombench-worker COMPONENT worker)
+  set(bin "\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}")
+  install(CODE "file(RENAME \"${bin}/oombench-worker\" \"${bin}/${worker}\")
+                list(TRANSFORM CMAKE_INSTALL_MANIFEST_FILES REPLACE oombench-worker$ ${worker})"
+          COMPONENT worker)
+endif()
+if(OOMBENCH_OTHER_WORKER)
+  install(PROGRAMS ${OOMBENCH_OTHER_WORKER} TYPE BIN)
+endif()
+
+# The scripts look for the programs in build/bin, and their installed copies in bin.
+file(RELATIVE_PATH data_to_bin /${data} /${CMAKE_INSTALL_BINDIR})
+foreach(script nightly.sh validate-gpu.sh slurm/check-fleet.sh slurm/common.sh slurm/sweep.sh)
+  file(READ scripts/${script} text)
+  string(REPLACE /build/bin /${data_to_bin} text "${text}")
+  file(WRITE ${PROJECT_BINARY_DIR}/installed/scripts/${script} "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scripts/${script})
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/installed/scripts DESTINATION ${data}
+        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+install(PROGRAMS scripts/verify_torch.py scripts/torch_attempt.py scripts/torch_workloads.py
+        DESTINATION ${data}/scripts)
+install(DIRECTORY scripts/systemd DESTINATION ${data}/scripts)
+install(DIRECTORY docs DESTINATION ${data})
+install(DIRECTORY results/schema DESTINATION ${data}/results)
+install(DIRECTORY tests/data/models DESTINATION ${data}/tests/data)
+install(FILES README.md DESTINATION ${data})
+install(FILES results/tables.md DESTINATION ${data}/results)
+
+install(FILES scripts/completion/oombench.bash RENAME oombench
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(CODE "set(program \"$<TARGET_FILE:oombench>\")
+              set(page \"${PROJECT_BINARY_DIR}/installed/oombench.1\")")
+install(SCRIPT scripts/cmake/manual.cmake)
+install(FILES ${PROJECT_BINARY_DIR}/installed/oombench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+if(EXISTS ${PROJECT_BINARY_DIR}/licenses)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/licenses DESTINATION ${data})
+endif()
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME oombench-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+include(CPack)
