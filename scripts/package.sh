@@ -28,7 +28,9 @@ for major in 12 13; do
 done
 
 # The archive passes on the licences of what is linked into it.
-for package in cli11 fmt libgcc libprotobuf libstdcxx libzlib nlohmann_json; do
+mkdir -p "$root/cuda12/licenses"
+cp -r "$toolchains/cuda12/share/licenses/libstdc++" "$root/cuda12/licenses"
+for package in cli11 fmt libprotobuf libzlib nlohmann_json; do
   unpacked=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' \
     "$toolchains/cuda12/conda-meta/$package"-[0-9]*.json)
   mkdir -p "$root/cuda12/licenses/$package"
