@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "harness/base/clock.hpp"
+#include "harness/cuda/cudnn_device.hpp"
 
 namespace oombench {
 namespace {
@@ -126,6 +127,7 @@ Card::Card(const Request& request)
     properties_ = properties_of(index_);
     if (uuid_text(properties_.uuid) == request.uuid) break;
   }
+  require_cudnn_that_runs_on(compute_capability());
   create_context();
   baseline_bytes_ = request.baseline_bytes.value_or(free_device_bytes());
   wait_for_baseline();

@@ -39,6 +39,16 @@ void require_recent_cudnn() {
   }
 }
 
+// Such a library still plans for the card, and then fails at execution as it would on a broken one.
+void require_cudnn_that_runs_on(int compute_capability) {
+  if (compute_capability < 75 && cudnnGetVersion() >= 91100) {
+    throw Inconclusive(
+        fmt::format("a card before Turing needs cuDNN 9.10 at most, and version {} was loaded; "
+                    "--libs-from can name a Python that has 'nvidia-cudnn-cu12==9.10.*'",
+                    cudnnGetVersion()));
+  }
+}
+
 std::string cudnn_description_of(int device_index) {
   CudnnDescriptor device(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR);
   device.set(CUDNN_ATTR_DEVICEPROP_DEVICE_ID, CUDNN_TYPE_INT32, std::int32_t{device_index});

@@ -11,6 +11,8 @@ namespace oombench {
 
 /// Throws Inconclusive if the library that was loaded is too old.
 void require_recent_cudnn();
+/// Throws Inconclusive if that library cannot run on a card of this compute capability.
+void require_cudnn_that_runs_on(int compute_capability);
 
 /// cuDNN's description of a card that is present.
 std::string cudnn_description_of(int device_index);

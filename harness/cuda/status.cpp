@@ -60,7 +60,11 @@ void check(cudaError_t status, std::string_view call) {
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
     case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorJitCompilerNotFound:
+    case cudaErrorJitCompilationDisabled:
+    case cudaErrorCallRequiresNewerDriver:
     case cudaErrorNotSupported:
+      static_cast<void>(cudaGetLastError());  // A selftest goes on to its next check.
       throw Inconclusive(message + "; this build does not suit the card or its driver");
     default: throw Fault(message);
   }
@@ -72,6 +76,10 @@ void check(cudnnStatus_t status, std::string_view call) {
   if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) raise_out_of_memory(message);
   // Other internal errors name a different cause. CUDNN_STATUS_ALLOC_FAILED is one: the host's.
   if (status == CUDNN_STATUS_INTERNAL_ERROR) raise_vague(message);
+  if (status == CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED ||
+      status == CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH) {
+    throw Inconclusive(message + "; cuDNN's files are incomplete, or mixed with another version's");
+  }
   switch (CUDNN_STATUS_CATEGORY(status)) {
     case CUDNN_STATUS_BAD_PARAM: throw InvalidNetwork(message);
     case CUDNN_STATUS_NOT_SUPPORTED: throw Inconclusive(message);

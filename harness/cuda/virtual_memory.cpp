@@ -1,6 +1,7 @@
 #include "harness/cuda/virtual_memory.hpp"
 
 #include <cudaTypedefs.h>
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "harness/base/errors.hpp"
@@ -13,9 +14,14 @@ namespace {
 /// for.
 template <typename Pointer>
 Pointer entry_point(const char* name) {
+  // Linking this call would stop the worker from starting with a runtime before 12.5.
+  constexpr const char* kLookUp = "cudaGetDriverEntryPointByVersion";
+  const auto look_up =
+      reinterpret_cast<decltype(&cudaGetDriverEntryPointByVersion)>(::dlsym(RTLD_DEFAULT, kLookUp));
+  if (look_up == nullptr)
+    throw Inconclusive("expandable segments need CUDA's runtime 12.5 or later");
   void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &function, 10020, cudaEnableDefault, nullptr),
-        "cudaGetDriverEntryPointByVersion");
+  check(look_up(name, &function, 10020, cudaEnableDefault, nullptr), kLookUp);
   if (function == nullptr) throw Inconclusive(fmt::format("the driver has no {}", name));
   return reinterpret_cast<Pointer>(function);
 }

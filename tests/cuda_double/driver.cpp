@@ -109,7 +109,9 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
   const bool is_known = functions.contains(symbol);
   if (!is_known && number_setting("defer_unknown", 0) == 0)
     violation(std::string("unknown driver function ") + symbol);
-  *funcPtr = is_known ? functions.at(symbol) : entry(unknown_function);
-  if (driverStatus != nullptr) *driverStatus = cudaDriverEntryPointSuccess;
-  return cudaSuccess;
+  return call("cudaGetDriverEntryPointByVersion", [&] {
+    *funcPtr = is_known ? functions.at(symbol) : entry(unknown_function);
+    if (driverStatus != nullptr) *driverStatus = cudaDriverEntryPointSuccess;
+    return cudaSuccess;
+  });
 }

@@ -15,6 +15,18 @@ TEST(Worker, PlansWithCudnnUnlessToldOtherwise) {
   EXPECT_EQ(under_double("", tiny + "--steps 1").json()["workspace"], "cudnn");
 }
 
+TEST(Worker, RunsOnVoltaWithTheLastCudnnThatHasCodeForIt) {
+  EXPECT_EQ(under_double("capability=70 cudnn=91002", tiny + "--steps 1").json()["outcome"], "ok");
+}
+
+TEST(Worker, StartsWithoutTheCallThatRuntimesBefore12Point5Lack) {
+  const Finished bindings = shell(
+      "LD_BIND_NOW=1 LD_DEBUG=bindings oombench-worker --versions 2>&1 | grep 'binding file [^ "
+      "]*oombench-worker .*`cuda'");
+  EXPECT_THAT(bindings.out, HasSubstr("cudaMallocAsync"));
+  EXPECT_THAT(bindings.out, ::testing::Not(HasSubstr("cudaGetDriverEntryPointByVersion")));
+}
+
 TEST(Worker, ValidatesLeaksAndSharesItsCard) {
   const Finished finished =
       under_double("", tiny +
@@ -121,6 +133,21 @@ TEST(Planner, AsksTheRealCudnnOnceAndRemembers) {
   EXPECT_THAT(twice.out, HasSubstr("\n68\n"))
       << "23 problems in 3 directions, less the image's gradient";
   EXPECT_EQ(twice.out.substr(0, middle), twice.out.substr(middle + 4));
+}
+
+TEST(SelfTest, SkipsOnlyWhatTheDriverCannotDo) {
+  const ScratchFolder folder;
+  const Finished finished = under_double(
+      "total_mib=400 execute=1 fail=cudaGetDriverEntryPointByVersion with=801 in_start=3 starts=" +
+          folder / "starts",
+      "selftest --json");
+  const auto checks = finished.json()["checks"];
+  std::vector<std::string> skipped;
+  for (const auto& check : checks) {
+    const std::string name = check["name"];
+    if (name.starts_with("out of memory") && check["verdict"] == "skipped") skipped.push_back(name);
+  }
+  EXPECT_THAT(skipped, ::testing::ElementsAre(HasSubstr("expandable_segments"))) << finished.out;
 }
 
 TEST(SelfTest, PassesASoundCardAndFailsWrongArithmetic) {

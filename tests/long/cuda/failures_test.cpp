@@ -60,6 +60,10 @@ TEST(Failure, GetsItsOwnOutcome) {
            {"fail=cudnnBackendExecute at=40 with=4004 then=700", "fault", 4},
            {"fail=cudnnBackendExecute at=40 with=3000", "ok", 0},
            {"fail=cudnnCreate with=3007", "unsupported", 3},
+           {"fail=cudnnBackendFinalize with=1002", "unsupported", 3},
+           {"fail=cudnnBackendFinalize with=1008", "unsupported", 3},
+           {"fail=cudaMalloc with=36", "unsupported", 3},
+           {"fail=cudaLaunchKernel with=223", "unsupported", 3},
            {"fail=cublasGemm at=13 with=3", "oom", 1},
            {"fail=cublasGemm at=13 with=8", "unsupported", 3},
            {"fail=cudaLaunchKernel at=900 with=2", "oom", 1},
@@ -112,6 +116,7 @@ TEST(UnusableCard, IsRefusedWithTheReason) {
            {"cards=0", "finds no card"},
            {"driver=11040", "supports CUDA 11.4"},
            {"cudnn=90100", "9.8 or later"},
+           {"capability=70 cudnn=91100", "needs cuDNN 9.10 at most"},
            {"mps=1", "--allow mps"},
            {"processes=1 others_mib=900", "hold 900.0 MiB); --allow shared"}}) {
     const Finished finished = under_double(settings, tiny);
