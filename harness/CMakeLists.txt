@@ -5,7 +5,7 @@ target_compile_definitions(oombench_base PUBLIC OOMBENCH_VERSION="${PROJECT_VERS
 oombench_folder(device USES oombench_base nlohmann_json::nlohmann_json)
 oombench_folder(allocators USES oombench_device)
 oombench_folder(workspace USES oombench_base oombench_program)
-oombench_folder(documents USES oombench_base nlohmann_json::nlohmann_json)
+oombench_folder(documents USES oombench_base oombench_graph nlohmann_json::nlohmann_json)
 oombench_folder(workers USES oombench_base)
 oombench_folder(trial USES oombench_workers oombench_allocators oombench_workspace oombench_documents
                            oombench_frameworks)

@@ -18,6 +18,8 @@ std::string printable(std::string_view text);
 std::string in_quotes(std::string_view text);
 /// As one word of a POSIX shell command.
 std::string shell_word(std::string_view text);
+/// The reverse of joining such words with spaces.
+std::vector<std::string> words_of_command(const std::string& command);
 
 /// Sixteen hex digits of FNV-1a: enough to tell settings apart, and no defence against forgery.
 std::string digest_of(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/base/median.hpp"
 #include "harness/cuda/cuda_device.hpp"
 #include "workloads/inputs/random.hpp"
 
@@ -57,9 +58,7 @@ void CardExecutor::end_step(std::int64_t step) {
 
 std::optional<double> CardExecutor::median_step_seconds() const {
   if (step_seconds_.empty()) return std::nullopt;
-  std::vector<double> sorted(step_seconds_.begin(), step_seconds_.end());
-  std::sort(sorted.begin(), sorted.end());
-  return sorted[(sorted.size() - 1) / 2];
+  return median_of(std::vector<double>(step_seconds_.begin(), step_seconds_.end()));
 }
 
 }  // namespace oombench

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/base/median.hpp"
 #include "harness/publish/page.hpp"
 #include "harness/publish/wording.hpp"
 #include "harness/report/escaping.hpp"

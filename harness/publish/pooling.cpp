@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "harness/base/median.hpp"
+
 namespace oombench {
 namespace {
 
@@ -99,11 +101,6 @@ std::vector<Figure> pool_cards(const std::vector<Nights>& cards) {
   std::vector<Figure> figures;
   for (const std::int64_t steps : lengths) figures.push_back(figure_for(cards, steps));
   return figures;
-}
-
-std::int64_t median_of(std::vector<std::int64_t> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 }  // namespace oombench

@@ -53,7 +53,4 @@ struct Figure {
 /// A figure for each length that a card's latest run has, by rising length.
 std::vector<Figure> pool_cards(const std::vector<Nights>& cards);
 
-/// The upper of two middle values. `values` is not empty.
-std::int64_t median_of(std::vector<std::int64_t> values);
-
 }  // namespace oombench

@@ -16,24 +16,6 @@ std::string without_folders(const std::string& path) {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// The reverse of joining `shell_word`s with spaces.
-Names words_of_command(const std::string& command) {
-  Names words(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < command.size(); ++i) {
-    const char c = command[i];
-    if (c == '\'') {
-      quoted = !quoted;
-    } else if (c == ' ' && !quoted) {
-      words.emplace_back();
-    } else {
-      if (c == '\\' && !quoted && i + 1 < command.size()) ++i;
-      words.back() += command[i];
-    }
-  }
-  return words;
-}
-
 std::string public_argument(const std::string& option, const std::string& value) {
   if (option == "-d")
     return value.starts_with("sim:") ? "sim:" + without_folders(value.substr(4)) : "cuda:0";

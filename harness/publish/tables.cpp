@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "harness/base/median.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/publish/privacy.hpp"
 

@@ -118,9 +118,8 @@ std::string ranks_note(const CellResult& cell) {
   const auto ranks = cell.parameters.find("ranks");
   if (ranks == cell.parameters.end() || ranks->second == SettingValue(1)) return "";
   return fmt::format(
-      "  Batches are per rank, and the risk is that of all {} together. NCCL is assumed to hold "
-      "{}\n"
-      "  on each card while training (-p nccl_reserve).\n",
+      "  Batches are per rank, and the risk is that of all {} together. NCCL is assumed to hold\n"
+      "  {} on each card while training (-p nccl_reserve).\n",
       to_text(ranks->second),
       format_bytes(std::get<std::int64_t>(cell.parameters.at("nccl_reserve"))));
 }

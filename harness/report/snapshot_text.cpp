@@ -53,9 +53,8 @@ std::string settings_table(const SnapshotFindings& findings) {
 std::string snapshot_text(const SnapshotFindings& findings) {
   std::string text = fmt::format(
       "{}\n{}\n"
-      "These figures are SIMULATED, not measured, and cover only the recorded window. They leave "
-      "no\n"
-      "headroom for later steps, larger inputs, or memory taken outside PyTorch's allocator.\n",
+      "These figures are SIMULATED, not measured, and cover only the recorded window. They leave\n"
+      "no headroom for later steps, larger inputs, or memory taken outside PyTorch's allocator.\n",
       recommended_setting_text(findings), settings_table(findings));
   for (const std::string& note : findings.notes) text += fmt::format("- {}\n", printable(note));
   return text + fmt::format("\nThe snapshot records a peak of {} reserved on GPU {}. Replayed:\n\n",

@@ -31,8 +31,7 @@ std::string min_capacity_text(const TrialDocument& document) {
   if (!least.usable_bytes) return "No amount of memory is enough.\n";
   return fmt::format(
       "For this seed and length it needs {} of usable memory (--capacity {}MiB), beside the CUDA "
-      "context.\nSimulated cards "
-      "that it passes on: {}.\n\n",
+      "context.\nSimulated cards that it passes on: {}.\n\n",
       format_bytes(*least.usable_bytes), *least.usable_bytes / kMiB,
       least.cards.empty() ? "none" : join(least.cards, ", "));
 }

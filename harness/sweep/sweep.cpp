@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "harness/base/clock.hpp"
+#include "harness/base/median.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/sweep/advice.hpp"
 #include "harness/sweep/card_search.hpp"
@@ -26,8 +27,8 @@ std::optional<double> median_speed(const Evidence& evidence, std::int64_t batch)
     const auto& speed = result.readings.samples_per_second;
     if (question.batch == batch && speed) speeds.push_back(*speed);
   });
-  std::sort(speeds.begin(), speeds.end());
-  return speeds.empty() ? std::nullopt : std::optional(speeds[speeds.size() / 2]);
+
+  return speeds.empty() ? std::nullopt : std::optional(median_of(speeds));
 }
 
 /// Adds what simulation can tell of the longest run: survival, and its limit's history and

@@ -1,8 +1,5 @@
 #include "harness/trial/protocol.hpp"
 
-#include <cstdlib>
-
-#include "harness/base/files.hpp"
 #include "harness/documents/json.hpp"
 
 namespace oombench {

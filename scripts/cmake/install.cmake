@@ -19,7 +19,8 @@ if(OOMBENCH_HAS_CUDA)
   set(worker oombench-worker-cuda${CUDAToolkit_VERSION_MAJOR})
   if(OOMBENCH_BUNDLE)
     # It takes no path from the build, and its C++ library must not stand in for cuDNN's.
-    set_target_properties(oombench-worker PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+    set_target_properties(oombench-worker PROPERTIES INSTALL_RPATH "$ORIGIN"
+                                                     INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
     target_link_options(oombench-worker PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
   else()
     set_target_properties(oombench-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -59,8 +59,7 @@ std::vector<std::string> cfg_notes(const DarknetNet& model, const Arguments& arg
   } else if (arguments.word("multiscale") == "true" && model.detects()) {
     notes.emplace_back(
         "random=1 was taken as pjreddie's Darknet does, from 320 to 608. AlexeyAB's fork goes up "
-        "to "
-        "1.4 times the width; for that, give -p darknet=alexeyab.");
+        "to 1.4 times the width; for that, give -p darknet=alexeyab.");
   }
   return notes;
 }

@@ -139,7 +139,7 @@ Workload read_onnx(const std::string& name, std::string_view bytes) {
                           const Arguments& arguments) { network->define(net, inputs, arguments); },
       .takes_image_sizes = network->takes_image_sizes(),
       .notes = network->notes(),
-      .notes_for = inference_notes};
+      .notes_for = onnx::inference_notes};
 }
 
 }  // namespace oombench
