@@ -60,11 +60,11 @@ void cast(const Step& step) {
   const DType type =
       step.node.type == "Cast" ? type_from_code(step.integer("to", 0)) : step.in(1).type;
   if (x.numbers) {
-    Value y{x.shape, type, x.numbers};
-    for (Number& number : *y.numbers) {
+    std::vector<Number> numbers = *x.numbers;
+    for (Number& number : numbers) {
       if (!is_floating(type)) number = Number::of(number.truncated());
     }
-    return step.set(std::move(y));
+    return step.set(Value{x.shape, type, std::move(numbers)});
   }
   const Tensor source = step.memory(0);
   step.set_alike(type == x.type ? source : convert(source, type),
