@@ -51,6 +51,7 @@ install(DIRECTORY scripts/systemd DESTINATION ${data}/scripts)
 install(DIRECTORY docs DESTINATION ${data})
 install(DIRECTORY results/schema DESTINATION ${data}/results)
 install(DIRECTORY tests/data/models DESTINATION ${data}/tests/data)
+install(FILES tests/data/onnx/resnet50.train.onnx DESTINATION ${data}/tests/data/onnx)
 install(FILES README.md DESTINATION ${data})
 install(FILES results/tables.md DESTINATION ${data}/results)
 
