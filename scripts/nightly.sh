@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Holds one card against its accepted baseline. Needs neither the network nor root.
 set -uo pipefail
+# A closed pipe or a limit on file size is a failed write, and must not end the night.
+trap '' PIPE XFSZ
 self=$(realpath -- "$0")
 
 usage() {
@@ -50,10 +52,15 @@ card_of() {
 }
 
 # put FILE: replaces it with standard input, whole or not at all.
-put() { mkdir -p -- "${1%/*}" && cat >"$1.$$.new" && mv -fT -- "$1.$$.new" "$1"; }
+put() {
+  local new=$1.$$.new
+  mkdir -p -- "${1%/*}" && cat >"$new" && sync -- "$new" && mv -fT -- "$new" "$1" && return 0
+  rm -f -- "$new"
+  return 1
+}
 
 accept() {
-  local result card why
+  local result card why record
   local -A chosen=()
   for result in "$@"; do
     [[ -f $result ]] || refuse "there is no file '$result'"
@@ -70,7 +77,9 @@ accept() {
   done
   for card in "${!chosen[@]}"; do
     put "$dir/baselines/$card.json" <"${chosen[$card]}" || refuse "cannot write in '$dir'" 4
-    echo "$(date -u +%FT%TZ) accepted ${chosen[$card]} for $card" | tee -a "$dir/accepted.log"
+    record="$(date -u +%FT%TZ) accepted ${chosen[$card]} for $card"
+    echo "$record" >>"$dir/accepted.log" || refuse "$record, but cannot write in '$dir'" 4
+    echo "$record" || true
   done
 }
 
@@ -89,7 +98,7 @@ while (($# > 0)); do
     -d?*) set -- -d "${1#-d}" "${@:2}" ;;
   esac
   case $1 in
-    -h | --help) usage && exit 0 ;;
+    -h | --help) usage && exit 0 || exit 4 ;;
     --out | --json | --shard | --resume) refuse "$1 does not apply: a night is one whole sweep" ;;
     -d | --device | --dir | --report | --speed-tolerance | --accept | \
       --allow | --capacity | --timeout | --libs-from)
@@ -147,7 +156,11 @@ step() {
   return $((code > 4 ? 4 : code))
 }
 
-last_words() { cat "$night/$1.txt" "$night/$1.log" | grep -v '^[. ]*$' | tail -n 1; }
+last_words() {
+  cat "$night/$1.txt" "$night/$1.log" | grep -v '^[. ]*$' | tail -n 1 ||
+    echo "its log is empty, so it was killed or the disk is full"
+}
+
 conclude() { status=$1 reason=$2; }
 
 # mishap TEXT: spoils a pass, and leaves any other verdict as it is.
@@ -243,11 +256,14 @@ TEXT
 finish() {
   trap '' INT TERM HUP
   [[ -z $child ]] || { kill "$child" 2>/dev/null && wait "$child"; }
-  metrics | put "$dir/metrics/$slot.prom" || mishap "the metrics cannot be written"
   local words=(PASSED REGRESSED "BAD INPUT" INCONCLUSIVE FAULT)
-  local verdict="${words[status]}: $reason"
-  put "$night/verdict" <<<"$status $verdict"
-  printf '%s\nLogs and reports: %s\n' "$verdict" "$night"
+  record_verdict() { echo "$status ${words[status]}: $reason" | put "$night/verdict"; }
+  record_verdict || mishap "the verdict cannot be written"
+  metrics | put "$dir/metrics/$slot.prom" || {
+    mishap "the metrics cannot be written"
+    record_verdict || rm -f -- "$night/verdict"
+  }
+  printf '%s\nLogs and reports: %s\n' "${words[status]}: $reason" "$night"
   exit "$status"
 }
 trap finish EXIT

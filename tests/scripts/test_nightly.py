@@ -126,6 +126,32 @@ class ControlFlowTest(NightTest):
         self.assertEqual((report / "verdict").read_text(), "3 INCONCLUSIVE: interrupted\n")
         self.night(0)
 
+    def test_a_closed_pipe_changes_no_verdict(self):
+        closed = ["bash", "-c", 'exec 5<>"$PIPE" >"$PIPE" 5<&-; exec "$@"', "-", NIGHTLY]
+        pipe = str(self.folder / "pipe")
+        os.mkfifo(pipe)
+        self.expect(4, *closed, "--dir", self.dir, "--help", PIPE=pipe)
+        self.assertEqual(self.take_calls(), [])
+        self.expect(0, *closed, "--dir", self.dir, PIPE=pipe)
+        self.expect(1, *closed, "--dir", self.dir, PIPE=pipe, on_compare="echo worse; exit 1")
+        result = self.files("history/*/*")[0]
+        self.expect(0, *closed, "--dir", self.dir, "--accept", result, PIPE=pipe)
+        self.assertEqual(len((self.dir / "accepted.log").read_text().splitlines()), 2)
+
+    def test_a_failed_write_leaves_the_baseline_whole_and_no_scratch_file(self):
+        baseline = self.dir / "baselines/GPU-0.json"
+        before = baseline.read_text()
+        large = self.folder / "large.json"
+        large.write_text(before + "\n" * 9000)
+        limited = ["bash", "-c", 'ulimit -f 4; exec "$@"', "-", NIGHTLY, "--dir", self.dir]
+        self.assertIn("cannot write", self.expect(4, *limited, "--accept", large))
+        self.assertEqual(self.files("baselines/*"), [baseline])
+        self.assertEqual(baseline.read_text(), before)
+
+    def test_a_verdict_that_cannot_be_written_is_no_pass(self):
+        self.assertIn("verdict cannot be", self.night(4, on_run='mkdir "${out%/*}/verdict"'))
+        self.assertIn('oombench_nightly_status{device="cuda-0"} 4', self.metrics())
+
     def test_bad_usage_runs_nothing(self):
         for options in [
             "-d auto",
