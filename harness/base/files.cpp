@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <random>
@@ -40,6 +41,10 @@ fs::path destination_of(const fs::path& path) {
   return error ? path : resolved;
 }
 
+fs::path folder_of(const fs::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
 /// A name beside `destination` that no other writer uses, on this host or another.
 fs::path scratch_beside(const fs::path& destination) {
   std::random_device random;
@@ -57,6 +62,47 @@ bool write_all(const Descriptor& file, std::string_view content) {
     if (written > 0) content.remove_prefix(written);
   }
   return file.is_open();
+}
+
+/// It has no name, so a kill leaves nothing behind. Not open where the file system cannot do that.
+Descriptor create_nameless_beside(const fs::path& destination) {
+  return Descriptor(::open(folder_of(destination).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+}
+
+bool give_name(const Descriptor& nameless, const fs::path& name) {
+  const std::string self = fmt::format("/proc/self/fd/{}", nameless.get());
+  return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+/// Makes `scratch`, on the disk and with the permissions of what it will replace. Sets errno.
+bool write_replacement(const fs::path& scratch, const fs::path& destination,
+                       std::string_view content) {
+  const auto fill = [&](const Descriptor& file) {
+    struct stat old {};
+    if (file.is_open() && ::stat(destination.c_str(), &old) == 0)
+      ::fchmod(file.get(), old.st_mode & ACCESSPERMS);
+    return write_all(file, content) && ::fsync(file.get()) == 0;
+  };
+  if (const Descriptor nameless = create_nameless_beside(destination); nameless.is_open()) {
+    if (!fill(nameless)) return false;
+    if (give_name(nameless, scratch)) return true;
+  }
+  return fill(create(scratch));
+}
+
+/// Zero if a byte can be written in the folder of `destination`, and otherwise errno.
+int error_writing_beside(const fs::path& destination) {
+  if (const Descriptor nameless = create_nameless_beside(destination); nameless.is_open())
+    return write_all(nameless, "\n") ? 0 : errno;
+  const fs::path scratch = scratch_beside(destination);
+  const int code = write_all(create(scratch), "\n") ? 0 : errno;
+  ::unlink(scratch.c_str());
+  return code;
+}
+
+Fault write_failure(const fs::path& path, int code) {
+  return Fault{
+      fmt::format("cannot write {}: {}", in_quotes(path.string()), system_error_text(code))};
 }
 
 }  // namespace
@@ -113,30 +159,27 @@ void require_writable(const fs::path& path, std::string_view what) {
     throw unwritable("it is not a file name");
   if (::access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw unwritable(system_error_text());
   if (is_stream(path)) return;
-  const fs::path scratch = scratch_beside(destination_of(path));
-  if (!create(scratch).is_open()) throw unwritable(system_error_text());
-  fs::remove(scratch, error);
+  const int code = error_writing_beside(destination_of(path));
+  if (code == ENOSPC || code == EDQUOT || code == EFBIG) throw write_failure(path, code);
+  if (code != 0) throw unwritable(system_error_text(code));
 }
 
 void write_file_whole(const fs::path& path, std::string_view content) {
-  const auto failure = [&](int code) {
-    return Fault(
-        fmt::format("cannot write {}: {}", in_quotes(path.string()), system_error_text(code)));
-  };
   if (is_stream(path)) {
     const Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!write_all(stream, content)) throw failure(errno);
+    if (!write_all(stream, content)) throw write_failure(path, errno);
     return;
   }
   const fs::path destination = destination_of(path);
   const fs::path scratch = scratch_beside(destination);
-  const Descriptor file = create(scratch);
-  if (!write_all(file, content) || ::fsync(file.get()) != 0 ||
+  if (!write_replacement(scratch, destination, content) ||
       ::rename(scratch.c_str(), destination.c_str()) != 0) {
     const int code = errno;
     ::unlink(scratch.c_str());
-    throw failure(code);
+    throw write_failure(path, code);
   }
+  // So that the new name outlasts a power cut. Not every file system can do it.
+  ::fsync(Descriptor(::open(folder_of(destination).c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }

@@ -17,7 +17,7 @@ std::string decoded_text(std::string bytes, const std::filesystem::path& path);
 /// A text file read and decoded.
 std::string read_text_file(const std::filesystem::path& path, Bytes largest);
 
-/// Throws UsageError unless `write_file_whole` can be expected to work. Leaves nothing behind.
+/// Throws unless `write_file_whole` should work: Fault on a full disk, or else UsageError.
 void require_writable(const std::filesystem::path& path, std::string_view what);
 
 /// Replaces the file in one step, so that no reader or crash ever sees a part of it. A pipe or a

@@ -66,10 +66,14 @@ ExitStatus accept_cards(AcceptOptions options) {
                [&](std::size_t i) { cards[i] = examine(devices[i], plan); });
 
   const ComparisonDocument document = judge(cards, like, expected, tolerances);
-  options.output.deliver(to_json_text(document), to_acceptance_text(document));
+  std::vector<std::function<void()>> writes = {
+      [&] { options.output.deliver(to_json_text(document), to_acceptance_text(document)); }};
   for (std::size_t i = 0; options.sweeps_folder && i < cards.size(); ++i) {
-    if (cards[i].sweep) write_file_whole(sweep_file(options, i), to_json_text(*cards[i].sweep));
+    if (cards[i].sweep)
+      writes.emplace_back(
+          [&, i] { save_or_rescue(sweep_file(options, i), to_json_text(*cards[i].sweep)); });
   }
+  write_each(writes);
   return static_cast<ExitStatus>(exit_status_for(document.verdict));
 }
 

@@ -49,10 +49,15 @@ ExitStatus compare_results(const CompareOptions& options) {
   }
   const std::vector<RunDocument> baselines = documents_in(options.baseline);
   const ComparisonDocument document = compare(baselines, documents_in(options.current), tolerances);
+  std::vector<std::function<void()>> writes;
   for (const auto& entry : options.files) {
-    if (entry.second) write_file_whole(*entry.second, written_as(entry.first, document));
+    if (entry.second)
+      writes.emplace_back(
+          [&] { write_file_whole(*entry.second, written_as(entry.first, document)); });
   }
-  options.output.deliver(to_json_text(document), written_as(format, document));
+  writes.emplace_back(
+      [&] { options.output.deliver(to_json_text(document), written_as(format, document)); });
+  write_each(writes);
   return static_cast<ExitStatus>(exit_status_for(document.verdict));
 }
 

@@ -1,10 +1,14 @@
+#include <fcntl.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
+#include <sstream>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/cli/command.hpp"
+#include "harness/cli/output.hpp"
 #include "workloads/graph/errors.hpp"
 
 namespace oombench {
@@ -48,7 +52,9 @@ ExitStatus dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    print(text.str());
     return ExitStatus::fine;
   } catch (const CLI::ParseError& error) {
     refuse_unknown_words(app);
@@ -62,6 +68,15 @@ ExitStatus dispatch(int argc, char** argv) {
   return ExitStatus::usage;
 }
 
+/// A closed standard stream would lend its number to the next file opened, and our messages would
+/// go there. Each gets a stand-in that fails as a closed one does.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0)
+      ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 int complain(ExitStatus status, const std::string& message) {
   std::cerr << "oombench: " << message << '\n';
   return static_cast<int>(status);
@@ -72,8 +87,9 @@ int complain(ExitStatus status, const std::string& message) {
 
 int main(int argc, char** argv) {
   using namespace oombench;
-  // A closed pipe is reported like any other failed write, after the result file has been saved.
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  occupy_closed_streams();
+  // A closed pipe and a limit on file size are reported like any other failed write.
+  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
   try {
     return static_cast<int>(dispatch(argc, argv));
   } catch (const UsageError& error) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <iostream>
+
 #include "harness/cli/output.hpp"
 
 namespace oombench {
@@ -15,7 +17,7 @@ struct PublishOptions {
 ExitStatus publish(const PublishOptions& options) {
   const Published published =
       publish_runs(options.paths, options.folder,
-                   [](const std::string& notice) { fmt::print(stderr, "oombench: {}\n", notice); });
+                   [](const std::string& notice) { std::cerr << "oombench: " + notice + "\n"; });
   print(fmt::format("Published {} run{} as {} measured and {} simulated card pages: {}\n",
                     published.runs, published.runs == 1 ? "" : "s", published.measured_pages,
                     published.simulated_pages,

@@ -64,9 +64,9 @@ class CardSweep {
                               choose_shard(options.shard))) {
     if (output_.file() && !is_stream(*output_.file())) checkpoint_.emplace(*output_.file());
     if (options.resume && checkpoint_) document_ = checkpoint_->resume(document_);
-    if (!options.resume && checkpoint_ && checkpoint_->exists())
-      log("An earlier run left a checkpoint, which the first finished cell will replace; --resume "
-          "goes on from it.");
+    checkpoint_is_foreign_ = !options.resume && checkpoint_ && checkpoint_->exists();
+    if (checkpoint_is_foreign_)
+      log("An earlier run left a checkpoint. This run starts afresh; --resume goes on from it.");
   }
 
   void run(const StopRequest& stop) {
@@ -88,9 +88,10 @@ class CardSweep {
                     format_duration(document_.timing.seconds)));
   }
 
-  ExitStatus deliver() const {
-    output_.deliver(document_);
-    if (checkpoint_) checkpoint_->remove();
+  ExitStatus deliver() {
+    const std::string json = to_json_text(document_);
+    write_each(
+        {[&] { save_result(json); }, [&] { output_.show(json, to_terminal_text(document_)); }});
     return exit_status_of(document_);
   }
 
@@ -109,18 +110,37 @@ class CardSweep {
                     target_.real ? " of simulation, and then the card's own trials" : ""));
   }
 
-  void on_cell(const CellResult& cell) const {
+  void on_cell(const CellResult& cell) {
     save_checkpoint();
     log(fmt::format("[{}/{}] {}", finished(), document_.cells.size(), summary_line(cell)));
   }
 
   // The sweep goes on without it: the result can still be printed.
-  void save_checkpoint() const {
+  void save_checkpoint() {
+    if (!checkpoint_) return;
     try {
-      if (checkpoint_) checkpoint_->save(document_);
+      take_over_checkpoint();
+      checkpoint_->save(document_);
     } catch (const Fault& error) {
       log(error.what());
     }
+  }
+
+  void save_result(const std::string& json) {
+    if (checkpoint_) tell_of_copy(checkpoint_->keep_earlier_result(document_));
+    output_.save(json);
+    if (!checkpoint_) return;
+    take_over_checkpoint();
+    checkpoint_->remove();
+  }
+
+  void take_over_checkpoint() {
+    if (checkpoint_is_foreign_) tell_of_copy(checkpoint_->keep_earlier_checkpoint(document_));
+    checkpoint_is_foreign_ = false;
+  }
+
+  void tell_of_copy(const std::optional<std::filesystem::path>& copy) const {
+    if (copy) log("What an earlier run finished is kept in " + printable(copy->string()) + ".");
   }
 
   Target target_;
@@ -130,6 +150,7 @@ class CardSweep {
   std::vector<Cell> cells_;
   RunDocument document_;
   std::optional<Checkpoint> checkpoint_;
+  bool checkpoint_is_foreign_ = false;
 };
 
 ExitStatus run(const RunOptions& options) {
@@ -149,8 +170,10 @@ ExitStatus run(const RunOptions& options) {
   const auto output_for = [&](std::size_t card) {
     return all_cards ? options.output.for_card(card) : options.output;
   };
-  output_for(0).check();
+  std::vector<Output> outputs = {output_for(0)};
+  outputs.front().check();
   const std::vector<DeviceChoices> devices = each_device(options.device);
+  while (outputs.size() < devices.size()) outputs.emplace_back(output_for(outputs.size())).check();
 
   SharedProgress progress(devices.size());
   std::mutex delivering;
@@ -164,9 +187,8 @@ ExitStatus run(const RunOptions& options) {
       worst = std::max(worst, status);
     };
     try {
-      output_for(card).check();
       const int share = std::max(1, static_cast<int>(jobs / std::ssize(devices)));
-      CardSweep sweep(options, workloads, open_and_announce(devices[card], share), output_for(card),
+      CardSweep sweep(options, workloads, open_and_announce(devices[card], share), outputs[card],
                       progress, card);
       sweep.run(stop);
       const std::scoped_lock lock(delivering);

@@ -49,12 +49,12 @@ ExitStatus trial(const TrialOptions& options) {
       return true;
     });
   }();
-  options.output.deliver(document);
-  if (options.snapshot) {
-    std::cerr << save_trial_snapshot(target.place(spec, spec.device.headroom_percent), document,
-                                     *options.snapshot) +
-                     "\n";
-  }
+  const auto save_snapshot = [&] {
+    if (!options.snapshot) return;
+    const TrialSpec placed = target.place(spec, spec.device.headroom_percent);
+    std::cerr << save_trial_snapshot(placed, document, *options.snapshot) + "\n";
+  };
+  write_each({[&] { options.output.deliver(document); }, save_snapshot});
   return exit_status_of(document.outcome);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/base/files.hpp"
+#include "harness/base/output_lock.hpp"
 #include "harness/publish/page.hpp"
 
 namespace oombench {
@@ -28,6 +29,7 @@ void write_site(const std::vector<SiteFile>& files, const fs::path& folder) {
   if (error)
     throw UsageError("--out: cannot make " + in_quotes(cards.string()) + ": " + error.message());
   for (const SiteFile& file : files) require_writable(folder / file.path, "--out");
+  const OutputLock lock(cards);
 
   std::set<fs::path> written;
   for (const SiteFile& file : files) {

@@ -14,7 +14,7 @@ struct SiteFile {
 };
 
 /// Writes each file whole, in order, then removes the card pages of an earlier site that are not
-/// among them. Throws UsageError, with no file changed, if one could not be written; else Fault.
+/// among them. Throws, with no file changed, as `require_writable` and `OutputLock` do; else Fault.
 void write_site(const std::vector<SiteFile>& files, const std::filesystem::path& folder);
 
 }  // namespace oombench

@@ -1,10 +1,27 @@
 #include "harness/sweep/checkpoint.hpp"
 
+#include <limits>
+
 #include "harness/base/files.hpp"
 #include "harness/documents/reading.hpp"
 #include "harness/sweep/sweep.hpp"
 
 namespace oombench {
+namespace {
+
+bool has_cells_lost_in(const RunDocument& earlier, const RunDocument& successor) {
+  const bool same_sweep = !conflict_between(earlier, successor) &&
+                          earlier.shard == successor.shard &&
+                          earlier.cells.size() == successor.cells.size();
+  for (std::size_t i = 0; i < earlier.cells.size(); ++i) {
+    if (earlier.cells[i].outcome == Outcome::ok &&
+        (!same_sweep || successor.cells[i].outcome != Outcome::ok))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 std::optional<std::string> conflict_between(const RunDocument& a, const RunDocument& b) {
   if (a.source != b.source || a.card.test_double != b.card.test_double)
@@ -64,6 +81,33 @@ void Checkpoint::save(const RunDocument& document) const {
 void Checkpoint::remove() const {
   std::error_code ignored;
   std::filesystem::remove(file_, ignored);
+}
+
+std::optional<std::filesystem::path> Checkpoint::keep_earlier_checkpoint(
+    const RunDocument& document) const {
+  return keep(file_, document);
+}
+
+std::optional<std::filesystem::path> Checkpoint::keep_earlier_result(
+    const RunDocument& document) const {
+  return document.missing.empty() ? std::nullopt : keep(result_file_, document);
+}
+
+std::optional<std::filesystem::path> Checkpoint::keep(const std::filesystem::path& file,
+                                                      const RunDocument& successor) const {
+  std::string text;
+  try {
+    if (!has_cells_lost_in(read_run(file), successor)) return std::nullopt;
+    text = read_file(file, std::numeric_limits<Bytes>::max());
+  } catch (const UsageError&) {
+    return std::nullopt;  // It is not there, or is no result.
+  }
+  for (int number = 1;; ++number) {
+    const std::string copy = result_file_.string() + ".earlier-" + std::to_string(number);
+    if (is_there(copy)) continue;
+    write_file_whole(copy, text);
+    return copy;
+  }
 }
 
 }  // namespace oombench

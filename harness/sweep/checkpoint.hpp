@@ -22,7 +22,18 @@ class Checkpoint {
   void save(const RunDocument& document) const;
   void remove() const;
 
+  /// Before `document` takes the place of a checkpoint that another run left, or of FILE: copies it
+  /// to a new FILE.earlier-N, and returns that, if finished cells would be lost. A sweep that ran
+  /// to its end may replace FILE. Both throw Fault.
+  [[nodiscard]] std::optional<std::filesystem::path> keep_earlier_checkpoint(
+      const RunDocument& document) const;
+  [[nodiscard]] std::optional<std::filesystem::path> keep_earlier_result(
+      const RunDocument& document) const;
+
  private:
+  [[nodiscard]] std::optional<std::filesystem::path> keep(const std::filesystem::path& file,
+                                                          const RunDocument& successor) const;
+
   std::filesystem::path result_file_;
   std::filesystem::path file_;
 };
