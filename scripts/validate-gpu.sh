@@ -27,7 +27,7 @@ device=cuda:0
 archive=${OUT:-.}/oombench-validation-$(date -u +%Y%m%dT%H%M%SZ).tar.gz
 while (($# > 0)); do
   case $1 in
-    -h | --help) usage && exit 0 ;;
+    -h | --help) usage && exit 0 || exit 4 ;;
     --device | --out) [[ -n ${2:-} ]] || refuse "$1 needs a value" ;;&
     --device) device=$2 ;;
     --out) archive=$2 ;;

@@ -113,8 +113,12 @@ bool is_there(const fs::path& path) {
 }
 
 bool is_stream(const fs::path& path) {
+  // These are links to whatever a descriptor has open, which may be a log that must not be
+  // replaced.
+  const bool names_a_descriptor =
+      path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd";
   std::error_code ignored;
-  return fs::is_other(path, ignored);
+  return names_a_descriptor || fs::is_other(path, ignored);
 }
 
 std::string read_file(const fs::path& path, Bytes largest) {
@@ -166,7 +170,7 @@ void require_writable(const fs::path& path, std::string_view what) {
 
 void write_file_whole(const fs::path& path, std::string_view content) {
   if (is_stream(path)) {
-    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!write_all(stream, content)) throw write_failure(path, errno);
     return;
   }

@@ -27,7 +27,7 @@ void write_file_whole(const std::filesystem::path& path, std::string_view conten
 /// False also where it cannot be told.
 bool is_there(const std::filesystem::path& path);
 
-/// A pipe or a device.
+/// A pipe, a device, or a descriptor by name.
 bool is_stream(const std::filesystem::path& path);
 
 /// The folder that holds the running program.

@@ -39,13 +39,24 @@ std::vector<RunDocument> documents_in(const std::string& path) {
   return documents;
 }
 
+void refuse_to_replace_input(const CompareOptions& options,
+                             const std::optional<std::string>& report) {
+  for (const std::string& input : {options.baseline, options.current}) {
+    std::error_code ignored;
+    if (report && std::filesystem::equivalent(*report, input, ignored))
+      throw UsageError("a report would replace " + in_quotes(input) + ", which is being compared");
+  }
+}
+
 ExitStatus compare_results(const CompareOptions& options) {
   const auto format = parse_name<Format>(options.format, "--format");
   const Tolerances tolerances{parse_percent(options.memory_tolerance, "--memory-tolerance"),
                               parse_percent(options.speed_tolerance, "--speed-tolerance")};
   options.output.check();
+  refuse_to_replace_input(options, options.output.file());
   for (const auto& entry : options.files) {
     if (entry.second) require_writable(*entry.second, "--" + name_of(entry.first));
+    refuse_to_replace_input(options, entry.second);
   }
   const std::vector<RunDocument> baselines = documents_in(options.baseline);
   const ComparisonDocument document = compare(baselines, documents_in(options.current), tolerances);

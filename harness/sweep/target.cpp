@@ -94,9 +94,9 @@ class Opener {
       reasons = {error.what()};
     }
     Target target = simulated(std::string(kCardWithoutGpu));
-    const std::string why = join(reasons, ". ");
+
     target.notices = {
-        "No usable GPU: " + why + (why.find('\n') == std::string::npos ? "." : ""),
+        fmt::format("No usable GPU: {}.", join(reasons, ". ")),
         fmt::format("Simulating an {} instead; choose another card with --device sim:CARD.",
                     target.setup.card.model)};
     return target;

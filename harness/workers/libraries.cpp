@@ -127,7 +127,7 @@ Libraries find_libraries(const fs::path& program, const Folders& preferred) {
 std::string how_to_get_libraries(int cuda_major) {
   // cuDNN 9.10 is the last for cards before Turing.
   return fmt::format(
-      "Give --libs-from a Python that has PyTorch for CUDA {}, or has had: pip install {}",
+      "Give --libs-from a Python that has PyTorch for CUDA {}, or has had `pip install {}`",
       cuda_major,
       cuda_major >= 13 ? "'nvidia-cuda-runtime==13.*' 'nvidia-cublas==13.*' nvidia-cudnn-cu13"
                        : "nvidia-cuda-runtime-cu12 nvidia-cublas-cu12 'nvidia-cudnn-cu12==9.10.*'");

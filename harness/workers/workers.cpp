@@ -96,11 +96,11 @@ const Worker& choose_worker(const std::vector<Worker>& workers,
     const std::string objection = objection_to(worker, compute_capability, driver_cuda_major);
     if (objection.empty()) return worker;
     objections.push_back(
-        fmt::format("\n  the CUDA {} worker {}", worker.libraries.cuda_major, objection));
+        fmt::format("The CUDA {} worker {}", worker.libraries.cuda_major, objection));
   }
-  throw Inconclusive(
-      (has_driver() ? "no worker can run:" : "no NVIDIA driver is loaded, and no worker can run:") +
-      join(objections, ""));
+  const char* driver =
+      has_driver() || driver_cuda_major > 0 ? "" : "no NVIDIA driver is loaded, and ";
+  throw Inconclusive(fmt::format("{}no worker can run. {}", driver, join(objections, ". ")));
 }
 
 const Worker& worker_for(std::optional<int> compute_capability) {

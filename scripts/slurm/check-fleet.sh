@@ -51,7 +51,7 @@ nightly_options=()
 while (($# > 0)); do
   [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1 in
-    -h | --help) usage && exit 0 ;;
+    -h | --help) usage && exit 0 || exit 4 ;;
     -d* | --device | --report | --accept | --out | --json | --shard | --resume)
       refuse "$1 does not apply: every card gets one whole sweep"
       ;;

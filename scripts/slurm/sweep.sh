@@ -31,7 +31,6 @@ run_shard() {
   status=$?
   # A task that comes back on another card cannot use the first one's cells.
   if ((status == 2)) && compgen -G "$folder/result.json*" >/dev/null; then
-    rm -f "$folder"/result.json*
     "${run[@]}" --out "$folder/result.json"
     status=$?
   fi
@@ -58,7 +57,7 @@ while (($# > 0)); do
     -d?*) set -- -d "${1#-d}" "${@:2}" ;;
   esac
   case $1 in
-    -h | --help) usage && exit 0 ;;
+    -h | --help) usage && exit 0 || exit 4 ;;
     --out | --shard) refuse "$1 is set for each task; see --help" ;;
     --shards | --dir | -d | --device | --sbatch) [[ -n ${2:-} ]] || refuse "$1 needs a value" ;;&
     --shards) shards=$2 && shift ;;

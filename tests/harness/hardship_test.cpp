@@ -37,6 +37,15 @@ class Hardship : public ::testing::Test {
 
 using ::testing::HasSubstr;
 
+TEST_F(Hardship, AReportReplacesNeitherItsInputNorALog) {
+  const std::string saved = save_sweep("a.json");
+  EXPECT_EQ(in_folder("oombench compare a.json a.json --out ./a.json").status, 2);
+  EXPECT_EQ(in_folder("oombench compare a.json a.json --junit a.json").status, 2);
+  EXPECT_EQ(content_of(folder / "a.json"), saved);
+  EXPECT_EQ(in_folder("echo earlier >log; " + trial + "--out /dev/stdout >>log").status, 0);
+  EXPECT_THAT(content_of(folder / "log"), testing::StartsWith("earlier\n{"));
+}
+
 TEST_F(Hardship, EveryCommandReportsAStandardOutputThatFails) {
   for (const char* command : {"--help", "--version", "run --help", "list"}) {
     for (const char* output : {">/dev/full", ">&-", "5<>pipe >pipe 5<&-"}) {
