@@ -29,6 +29,19 @@ std::string sweep_file(const AcceptOptions& options, std::size_t card) {
   return *options.sweeps_folder + "/card-" + std::to_string(card) + ".json";
 }
 
+void prepare_sweeps_folder(const AcceptOptions& options) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  fs::create_directories(*options.sweeps_folder, ignored);
+  require_writable(sweep_file(options, 0), "--sweeps");
+  if (!options.like) return;
+  const fs::path like = fs::canonical(*options.like, ignored);
+  if (like.filename().string().starts_with("card-") &&
+      fs::equivalent(like.parent_path(), *options.sweeps_folder, ignored))
+    throw UsageError(
+        "--sweeps: a sweep could replace the result that --like names; choose another folder");
+}
+
 ExitStatus accept_cards(AcceptOptions options) {
   if (!options.device.device.starts_with("cuda:"))
     throw UsageError("--device: this command needs real cards");
@@ -54,13 +67,15 @@ ExitStatus accept_cards(AcceptOptions options) {
           ? std::optional(parse_integer(*options.expected_gpus, "--expect-gpus", 1, 9999))
           : std::nullopt;
   options.output.check();
-  if (options.sweeps_folder) require_writable(sweep_file(options, 0), "--sweeps");
+  if (options.sweeps_folder) prepare_sweeps_folder(options);
 
   const std::vector<DeviceChoices> devices = each_device(options.device);
   if (devices.empty()) throw Inconclusive("no GPU is visible");
   plan.jobs = std::max(1, available_cores() / static_cast<int>(devices.size()));
   std::cerr << "On each of " << devices.size() << " cards: a selftest, a sweep, and a burn-in of "
             << options.burn_in << ".\n";
+  if (expected && *expected != std::ssize(devices))
+    std::cerr << "This host will fail: " << *expected << " GPUs were expected.\n";
   std::vector<Examination> cards(devices.size());
   parallel_for(devices.size(), static_cast<int>(devices.size()),
                [&](std::size_t i) { cards[i] = examine(devices[i], plan); });

@@ -40,6 +40,10 @@ ExitStatus dispatch(int argc, char** argv) {
       "oombench");
   app.set_version_flag("--version", "oombench " OOMBENCH_VERSION);
   app.allow_extras();
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);  // It would wrap the examples.
+#endif
+
   app.require_subcommand(0, 1);
   app.footer(
       "Start with 'oombench run'. Each command's --help has examples.\n\n"

@@ -133,7 +133,8 @@ void offer_a_sweep(Suggestions& all, const LogEvidence& log, const Terms& terms)
     }
   }
   all.push_back({log.framework == LogFramework::pytorch
-                     ? "Find the batch that survives a long run, from an ONNX export of the model:"
+                     ? "Find the batch that survives a long run, from an ONNX export of the model "
+                       "(made with training=TrainingMode.TRAINING):"
                      : "Find the batch that survives a long run, from your own model file:",
                  command});
 }

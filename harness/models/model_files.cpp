@@ -89,7 +89,8 @@ void feed_image_sizes(std::vector<Workload>& workloads, const std::vector<std::s
   if (!is_taken) {
     throw UsageError(
         "-p sizes: no chosen workload takes images of any size. Darknet and Caffe scale each image "
-        "to the net, and an ONNX model needs a dynamic height and width");
+        "to the net, and an ONNX export needs input_names=['x'], dynamic_axes={'x': {0: 'batch', "
+        "2: 'height', 3: 'width'}}");
   }
 }
 

@@ -111,7 +111,7 @@ std::string describe_input(const Cell& cell) {
     return cell.has(key) ? to_text(cell.settings.parameters.at(key)) : "";
   };
   if (text("multiscale") == "true" && text("mode") == "train") return "multi-scale";
-  if (cell.has("max_side")) {
+  if (cell.has("min_side")) {
     const std::string images = cell.has("sizes") ? text("sizes") : "COCO";
     return fmt::format("{}, short side {}, long side {}",
                        text("height") == "0" ? images : text("width") + "x" + text("height"),

@@ -117,10 +117,9 @@ class Doctor {
     constexpr std::int64_t kUsualCap = 1333;
     constexpr std::int64_t kSideStep = 32;
     const std::string& key = cell_.workload->input_cap;
-    // A classifier takes the user's images as they are.
-    if (key.empty() || (cell_.has("sizes") && !cell_.has("max_side"))) return std::nullopt;
+    if (key.empty()) return std::nullopt;
     const auto given = std::get<std::int64_t>(cell_.settings.parameters.at(key));
-    const std::int64_t side = given == 0 ? kUsualCap : given;
+    const std::int64_t side = given > 0 ? given : std::min(kUsualCap, longest_side_as_given());
     std::vector<std::int64_t> caps;
     // Multi-scale training ignores the size that it is given, so it is turned off too.
     const bool resizes = cell_.has("multiscale") &&
@@ -150,6 +149,15 @@ class Doctor {
     if (!validates() || !options_.validation.gradients) return std::nullopt;
     return attempt(RemedyKind::no_grad, cell_.with_parameter("val_grad", "false"),
                    "with torch.no_grad(): around validation");
+  }
+
+  /// Of the user's own images, where nothing scales them up.
+  [[nodiscard]] std::int64_t longest_side_as_given() const {
+    const auto& sizes = cell_.workload->image_sizes;
+    if (!sizes || cell_.has("min_side")) return kLargestExtent;
+    std::int64_t longest = 0;
+    for (const auto& row : sizes->rows) longest = std::max({longest, row.values[0], row.values[1]});
+    return longest;
   }
 
   [[nodiscard]] bool validates() const {

@@ -42,6 +42,8 @@ TEST_F(Hardship, AReportReplacesNeitherItsInputNorALog) {
   EXPECT_EQ(in_folder("oombench compare a.json a.json --out ./a.json").status, 2);
   EXPECT_EQ(in_folder("oombench compare a.json a.json --junit a.json").status, 2);
   EXPECT_EQ(content_of(folder / "a.json"), saved);
+  EXPECT_THAT(in_folder("cp a.json card-1.json; oombench accept --like card-1.json --sweeps .").err,
+              HasSubstr("could replace"));
   EXPECT_EQ(in_folder("echo earlier >log; " + trial + "--out /dev/stdout >>log").status, 0);
   EXPECT_THAT(content_of(folder / "log"), testing::StartsWith("earlier\n{"));
 }

@@ -258,6 +258,10 @@ TEST_F(ModelFiles, ATableOfSizesReplacesCocoAndTheCrop) {
   EXPECT_EQ(peak_requested(spec_for("retinanet", 2, {sizes})),
             peak_requested(spec_for("retinanet", 2, {"height=320", "width=320"})));
   EXPECT_THROW(spec_for("yolov3", 2, {sizes}), UsageError);
+  EXPECT_EQ(peak_requested(spec_for("resnet50", 2, {sizes, "max_side=160"})),
+            peak_requested(spec_for("resnet50", 2, {"size=160"})));
+  EXPECT_THAT(oombench("trial -w resnet50 --batch 96 -d sim:t4 -p " + sizes).out,
+              HasSubstr("resize inputs to at most 256 pixels"));
   for (const Workload& workload : workloads_for({}, {})) {
     if (!workload.takes_image_sizes) continue;
     const TrialSpec spec = spec_for(workload.name, 2, {"sizes=" + sample_model("sizes.csv")});

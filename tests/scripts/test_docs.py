@@ -50,7 +50,9 @@ class DocsTest(ScriptTest):
         commands = [
             found
             for page in PAGES
-            for found in re.findall(r"\boombench (\w+)((?: [^`#\n|]*)? --[^`#\n|]*)", page.read_text())
+            for found in re.findall(
+                r"\boombench (\w+)((?: [^`#\n|]*)? --[^`#\n|]*)", page.read_text()
+            )
         ]
         self.assertGreater(len(commands), 20)
         for command, words in commands:

@@ -47,6 +47,7 @@ class InstallTest(ScriptTest):
     def test_the_manual_page_has_every_command_and_no_warnings(self):
         page = self.prefix / "share/man/man1/oombench.1"
         self.assertEqual(self.expect(0, shutil.which("groff"), "-man", "-ww", "-z", page), "")
+        self.assertRegex(page.read_text(), r"\n\.B \\-w,\\-\\-workload NAME\|FILE\n\\&One of")
         commands = self.complete("oombench ")
         self.assertIn("explain", commands)
         for command in commands:

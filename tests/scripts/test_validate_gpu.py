@@ -64,7 +64,9 @@ class ValidateTest(unittest.TestCase):
         self.assertEqual(self.validate("--device", "cuda:1", "--out", self.out / "a.tar.gz"), 0)
         for stage in ["probe", "selftest", "run", "verify-torch"]:
             self.assertRegex(self.summary[stage], "^passed")
-        self.assertLessEqual({"card.json", "selftest.json", "run.json", "libraries.log"}, set(self.files))
+        self.assertLessEqual(
+            {"card.json", "selftest.json", "run.json", "libraries.log"}, set(self.files)
+        )
         self.assertIn("run -d cuda:1 ", self.files["run.log"])
         self.assertNotRegex("".join(self.files.values()), "alice|wren|example")
 

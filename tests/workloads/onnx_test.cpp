@@ -29,6 +29,10 @@ double onnx_peak(const Workload& workload, std::int64_t batch, const OnnxValues&
   return static_cast<double>(peak_requested(spec));
 }
 
+std::vector<std::string> default_notes(const Workload& workload) {
+  return workload.notes_for(workload.defaults());
+}
+
 OnnxModel::Extents predicted_shape(const OnnxModel& model, OnnxValues values = {}) {
   values["mode"] = "infer";
   const Graph graph = unroll(job_with(model.workload(), values).graph, 3);
@@ -266,7 +270,7 @@ TEST(Onnx, RefusesWhatIsPastItsLimits) {
 TEST(OnnxExports, ResNetsAreWithinOnePercentOfTheCatalogue) {
   for (const std::string sample : {"resnet50.train", "resnet18.bare", "resnet18.dynamo"}) {
     const Workload workload = exported(sample);
-    EXPECT_THAT(workload.notes, IsEmpty());
+    EXPECT_THAT(default_notes(workload), IsEmpty());
     for (const auto& [word, precision] :
          {std::pair("fp32", Precision::fp32), {"amp", Precision::amp}}) {
       for (const std::string mode : {"train", "infer"}) {
@@ -279,16 +283,17 @@ TEST(OnnxExports, ResNetsAreWithinOnePercentOfTheCatalogue) {
   }
 }
 
-TEST(OnnxExports, FoldedBatchNormIsNotedAndCanBeRestored) {
+TEST(OnnxExports, FoldedBatchNormIsNotedAndRestored) {
   const Workload folded = exported("resnet18.eval");
-  EXPECT_THAT(folded.notes, ElementsAre(HasSubstr("has folded batch norm")));
+  EXPECT_THAT(default_notes(folded), ElementsAre(HasSubstr("has folded batch norm")));
   const double whole = onnx_peak(exported("resnet18.bare"), 32);
-  EXPECT_LT(onnx_peak(folded, 32), 0.8 * whole);
-  EXPECT_NEAR(onnx_peak(folded, 32, {{"batch_norm", "restore"}}), whole, 0.01 * whole);
-  EXPECT_THAT(exported("shufflenet_v2_x0_5.optimized").notes,
+  EXPECT_LT(onnx_peak(folded, 32, {{"batch_norm", "exported"}}), 0.8 * whole);
+  EXPECT_NEAR(onnx_peak(folded, 32), whole, 0.01 * whole);
+  EXPECT_THAT(default_notes(exported("shufflenet_v2_x0_5.optimized")),
               ElementsAre(HasSubstr("has folded batch norm")));
-  EXPECT_THAT(after_convolution().workload().notes, ElementsAre(HasSubstr("If the network has")));
-  EXPECT_THAT(exported("squeezenet1_1.dynamic").notes, IsEmpty());
+  EXPECT_THAT(default_notes(after_convolution().workload()),
+              ElementsAre(HasSubstr("If the network has")));
+  EXPECT_THAT(default_notes(exported("squeezenet1_1.dynamic")), IsEmpty());
 }
 
 // The peaks are what scripts/export_onnx_samples.py found in PyTorch.

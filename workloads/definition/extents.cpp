@@ -51,13 +51,25 @@ Parameter image_sizes_parameter() {
 
 Workload with_image_sizes(Workload workload, std::shared_ptr<const Distribution> sizes) {
   workload.image_sizes = std::move(sizes);
+  if (workload.input_cap != "max_side") {
+    workload.input_cap = "max_side";
+    workload.parameters.push_back(number(
+        "max_side", 0, 0, 65536, "larger images are scaled down to this long side; 0: no cap"));
+  }
   workload.parameters.push_back(image_sizes_parameter());
   return workload;
 }
 
 std::optional<PaddedImageSize> draw_padded_image_size(Inputs& inputs, const Arguments& arguments) {
   if (!arguments.image_sizes) return std::nullopt;
-  const std::vector<Dim> size = inputs.draw(*arguments.image_sizes);
+  Distribution sizes = *arguments.image_sizes;
+  const std::int64_t cap = arguments.number("max_side");
+  for (Distribution::Row& row : sizes.rows) {
+    const std::int64_t longer = std::max(row.values[0], row.values[1]);
+    if (cap == 0 || longer <= cap) continue;
+    for (std::int64_t& side : row.values) side = (side * cap + longer - 1) / longer;
+  }
+  const std::vector<Dim> size = inputs.draw(std::move(sizes));
   return PaddedImageSize{max_over_samples(size[1]), max_over_samples(size[0])};
 }
 

@@ -31,7 +31,7 @@ Parameter extent(std::string key, std::int64_t default_value, std::string meanin
 Dim draw_extent(Inputs& inputs, const Arguments& arguments, const std::string& key);
 
 /// `workload`, fed from the user's table of width and height, with the parameter `sizes` to name
-/// it.
+/// it, and `max_side` to cap it.
 Workload with_image_sizes(Workload workload, std::shared_ptr<const Distribution> sizes);
 Parameter image_sizes_parameter();
 

@@ -78,25 +78,22 @@ class Network {
     std::vector<Parameter> own = axes_.parameters();
     if (folding_ != Folding::none) {
       own.push_back(choice("batch_norm", {"exported", "restore"},
-                           "leave out the batch norm that the export folded away, or put it back"));
+                           "leave out the batch norm that the export folded away, or put it back",
+                           folding_ == Folding::certain ? 1 : 0));
     }
     return with_eager_parameters(std::move(own));
   }
 
-  [[nodiscard]] std::vector<std::string> notes() const {
-    const std::string remedy =
-        ", so training needs more memory than this shows. Export it with dynamo=False, "
-        "training=torch.onnx.TrainingMode.TRAINING and do_constant_folding=False, or give -p "
-        "batch_norm=restore for an estimate.";
-    std::vector<std::string> notes;
-    if (folding_ == Folding::certain)
-      notes.push_back("This export has folded batch norm into its convolutions" + remedy);
-    if (folding_ == Folding::possible) {
-      notes.push_back(
-          "This export has no batch norm after its convolutions. If the network has, it was folded "
-          "into them" +
-          remedy);
+  [[nodiscard]] std::vector<std::string> notes_for(const Arguments& arguments) const {
+    if (arguments.word("mode") == "infer") {
+      return {
+          "ONNX does not say which tensors PyTorch would still hold, so inference has needed up to "
+          "a quarter more than shown. Give --headroom 25%. ONNX Runtime and TensorRT are not "
+          "modelled."};
     }
+    std::vector<std::string> notes;
+    if (folding_ != Folding::none)
+      notes.push_back(folding_note(arguments.word("batch_norm") == "restore"));
     if (model_.outputs.size() > 1) {
       notes.emplace_back(
           "ONNX records no loss, so a plain one is put on each output. A loss that matches boxes "
@@ -110,18 +107,25 @@ class Network {
   [[nodiscard]] bool takes_image_sizes() const { return axes_.has_dynamic_image(); }
 
  private:
+  [[nodiscard]] std::string folding_note(bool restores) const {
+    const std::string finding = folding_ == Folding::certain
+                                    ? "This export has folded batch norm into its convolutions"
+                                    : "This export has no batch norm after its convolutions. If "
+                                      "the network has, it was folded into them";
+    return finding +
+           (restores ? ". Training needs more memory than the folded network, so it was put back "
+                       "as an estimate, but any dropout is still missing."
+                     : ", so training needs more memory than this shows; -p batch_norm=restore "
+                       "estimates it.") +
+           " To be exact, export with dynamo=False, training=torch.onnx.TrainingMode.TRAINING and "
+           "do_constant_folding=False.";
+  }
+
   Model model_;
   Lifetimes lifetimes_;
   InputAxes axes_;
   Folding folding_;
 };
-
-std::vector<std::string> inference_notes(const Arguments& arguments) {
-  if (arguments.word("mode") != "infer") return {};
-  return {
-      "ONNX does not say which tensors PyTorch would still hold, so inference has needed up to a "
-      "quarter more than shown. Give --headroom 25%. ONNX Runtime and TensorRT are not modelled."};
-}
 
 }  // namespace
 }  // namespace oombench::onnx
@@ -138,8 +142,7 @@ Workload read_onnx(const std::string& name, std::string_view bytes) {
       .define = [network](Builder& net, Inputs& inputs,
                           const Arguments& arguments) { network->define(net, inputs, arguments); },
       .takes_image_sizes = network->takes_image_sizes(),
-      .notes = network->notes(),
-      .notes_for = onnx::inference_notes};
+      .notes_for = [network](const Arguments& arguments) { return network->notes_for(arguments); }};
 }
 
 }  // namespace oombench
