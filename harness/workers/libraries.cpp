@@ -71,7 +71,7 @@ std::map<std::string, std::string> resolved_by_loader(const fs::path& program,
 Folders python_library_folders(const std::string& python) {
   const fs::path in_environment = fs::path(python) / "bin/python";
   ChildProcess interpreter(is_there(in_environment) ? in_environment : fs::path(python),
-                           {"-c", R"(import sys; print("\n".join([sys.prefix] + sys.path)))"});
+                           {"-c", R"(import sys; print("\n".join(sys.path + [sys.prefix])))"});
   const std::vector<std::string> paths = interpreter.receive_all(kAnswerSeconds);
   if (paths.empty()) {
     throw UsageError(fmt::format("--libs-from: {} did not run as Python; it ended with {}",

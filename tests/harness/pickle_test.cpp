@@ -20,9 +20,8 @@ void expect_unpicklable(const std::string& bytes, const std::string& reason) {
 
 /// What Python itself makes of an expression.
 std::string pickled_by_python(const std::string& expression, int protocol) {
-  return shell(
-             "/usr/bin/python3 -c 'import os, pickle, sys; sys.stdout.buffer.write(pickle.dumps(" +
-             expression + ", " + std::to_string(protocol) + "))'")
+  return shell("\"$PYTHON\" -c 'import os, pickle, sys; sys.stdout.buffer.write(pickle.dumps(" +
+               expression + ", " + std::to_string(protocol) + "))'")
       .out;
 }
 
@@ -107,11 +106,10 @@ TEST(PickleWriter, WritesWhatPythonReads) {
              [&](std::int64_t number) { out.integer(number); });
   });
   const ScratchFolder folder;
-  EXPECT_EQ(
-      shell("/usr/bin/python3 -c 'import pickle, sys; print(pickle.load(sys.stdin.buffer))' < " +
-            folder.write("p", std::move(out).finish()))
-          .out,
-      "{'again': 'again', 'numbers': [0, 255, 256, -1, 2147483648, -1125899906842624]}\n");
+  EXPECT_EQ(shell("\"$PYTHON\" -c 'import pickle, sys; print(pickle.load(sys.stdin.buffer))' < " +
+                  folder.write("p", std::move(out).finish()))
+                .out,
+            "{'again': 'again', 'numbers': [0, 255, 256, -1, 2147483648, -1125899906842624]}\n");
 }
 
 }  // namespace

@@ -31,8 +31,7 @@ def dump(segments, *traces, conf="", **more):
 /// Through a pipe, so only its content can say what it is.
 Finished replay_dump(const std::string& python, const std::string& options = "--json") {
   const ScratchFolder folder;
-  return shell("/usr/bin/python3 " +
-               folder.write("make.py", std::string(kSnapshotPrelude) + python) +
+  return shell("\"$PYTHON\" " + folder.write("make.py", std::string(kSnapshotPrelude) + python) +
                " | oombench replay /dev/stdin " + options);
 }
 

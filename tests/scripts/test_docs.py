@@ -3,6 +3,8 @@
 import functools
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 from programs import BUILD, OOMBENCH, ROOT, ScriptTest, needs_oombench
 
@@ -33,7 +35,7 @@ class DocsTest(ScriptTest):
         scripts = {page: script for page in PAGES if (script := script_of(page))}
         self.assertGreater(len(scripts), 8)
         self.environment = {
-            "PATH": f"{BUILD}/bin:/usr/bin:/bin",
+            "PATH": f"{BUILD}/bin:{Path(sys.executable).parent}:/usr/bin:/bin",
             "OOMBENCH_BIN": str(BUILD / "bin"),
             "CUDA_VISIBLE_DEVICES": "",
             "HOME": str(self.folder),

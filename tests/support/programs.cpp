@@ -44,12 +44,13 @@ std::string content_of(const fs::path& file) {
 
 Finished shell(const std::string& command) {
   const ScratchFolder folder;
-  const int status = std::system(fmt::format("export PATH={}:\"$PATH\" CUDA_VISIBLE_DEVICES= "
-                                             "XDG_CACHE_HOME={}; ({}\n) >{} 2>{} </dev/null",
-                                             shell_word((build_folder() / "bin").string()),
-                                             shell_word(folder / "cache"), command,
-                                             shell_word(folder / "out"), shell_word(folder / "err"))
-                                     .c_str());
+  const int status =
+      std::system(fmt::format("export PATH={}:\"$PATH\" CUDA_VISIBLE_DEVICES= "
+                              "PYTHON={} XDG_CACHE_HOME={}; ({}\n) >{} 2>{} </dev/null",
+                              shell_word((build_folder() / "bin").string()), shell_word(PYTHON),
+                              shell_word(folder / "cache"), command, shell_word(folder / "out"),
+                              shell_word(folder / "err"))
+                      .c_str());
   return {WEXITSTATUS(status), content_of(folder / "out"), content_of(folder / "err")};
 }
 
@@ -63,10 +64,9 @@ Finished under_double(const std::string& settings, const std::string& arguments)
 
 std::string schema_errors(const std::string& document) {
   const ScratchFolder folder;
-  const Finished validator = shell(
-      fmt::format("{} -W ignore -m jsonschema -i {} {}", shell_word(PYTHON),
-                  shell_word(folder.write("in.json", document)),
-                  shell_word((source_folder() / "results/schema/result-1.schema.json").string())));
+  const Finished validator = shell(fmt::format(
+      "\"$PYTHON\" -W ignore -m jsonschema -i {} {}", shell_word(folder.write("in.json", document)),
+      shell_word((source_folder() / "results/schema/result-1.schema.json").string())));
   return validator.status == 0 ? "" : "invalid: " + validator.err;
 }
 
