@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <unordered_map>
+#include <utility>
 
 #include "harness/trial/machine.hpp"
 
@@ -10,7 +11,7 @@ namespace oombench {
 /// Gets each convolution its workspace from the allocator, as its framework's policy does.
 class ConvolutionRunner {
  public:
-  explicit ConvolutionRunner(const Machine& machine) : machine_(machine) {}
+  explicit ConvolutionRunner(Machine machine) : machine_(std::move(machine)) {}
 
   /// If memory ran out, returns the size that was refused: 0 if a library did the asking.
   std::optional<Bytes> run(const Work& work, bool compute);

@@ -54,7 +54,7 @@ class NetReader {
   }
 
  private:
-  [[nodiscard]] std::string phase_name() const { return std::string(Phase_Name(state_.phase())); }
+  [[nodiscard]] std::string phase_name() const { return std::string{Phase_Name(state_.phase())}; }
 
   /// Advice speaks of batch_size, so any other field is named.
   [[nodiscard]] std::string place_of(const google::protobuf::Message& message,
