@@ -6,7 +6,9 @@ import contextlib
 import csv
 import functools
 import json
+import pickle
 import random
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -162,6 +164,25 @@ def workload_for(request: dict[str, Any]) -> Any:
     return built(request["family"], request["network"], json.dumps(request["parameters"]))
 
 
+#: The latest whole trial on the virtual card, and its answers. Forked trials share the file.
+LATEST_TRIAL = tempfile.TemporaryFile(buffering=0)
+
+
+def all_but_the_card(request: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in request.items() if key != "virtual_card"}
+
+
+def known_answers(request: dict[str, Any]) -> list[Any] | None:
+    LATEST_TRIAL.seek(0)
+    trial, answers = pickle.loads(LATEST_TRIAL.read() or pickle.dumps((None, None)))
+    return answers if trial == all_but_the_card(request) else None
+
+
+def remember_answers(request: dict[str, Any], answers: list[Any]) -> None:
+    LATEST_TRIAL.seek(0)
+    pickle.dump((all_but_the_card(request), answers), LATEST_TRIAL)
+
+
 def run_steps(request: dict[str, Any], device: str) -> Iterator[float]:
     """Yields the seconds that each step took, not counting the making of its inputs."""
     parameters, precision = request["parameters"], request["precision"]
@@ -172,10 +193,10 @@ def run_steps(request: dict[str, Any], device: str) -> Iterator[float]:
     torch.backends.cudnn.benchmark = parameters.get("conv_search") == "benchmark"
     is_virtual = "virtual_card" in request
     values: Any = contextlib.nullcontext()
-    if is_virtual and workload.shapes_depend_on_data:
+    if is_shadowed := is_virtual and workload.shapes_depend_on_data:
         from shadow import Shadow
 
-        values = Shadow()
+        values = Shadow(known_answers(request))
     training = parameters["mode"] == "train"
     model = workload.model.to(device)
 
@@ -212,3 +233,5 @@ def run_steps(request: dict[str, Any], device: str) -> Iterator[float]:
                 raise ArithmeticError("the step overflowed, so its use of memory proves nothing")
         del inputs, targets, result
         yield now() - start
+    if is_shadowed:
+        remember_answers(request, values.answers)

@@ -1,12 +1,11 @@
-// The card's memory, which is the simulator's. It holds values only if Python asks for that.
+// The card's memory, which is the simulator's. It holds no values.
 
-#include <sys/mman.h>
-
-#include <atomic>
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "harness/engine/device/simulated_device.hpp"
 #include "harness/pytorch/virtual_card/library.hpp"
@@ -19,6 +18,7 @@ using engine::Address;
 constexpr Address kLowest = engine::kFirstAscendingAddress;
 constexpr Address kHighest = engine::kFirstDescendingAddress;
 constexpr Bytes kPageBytes = 2 * kMiB;
+constexpr std::size_t kLargestKeptUpload = 64 * kMiB;
 
 struct Memory {
   std::mutex mutex;
@@ -31,9 +31,9 @@ Memory& memory() {
   return *one;
 }
 
-std::atomic<bool> holds_values = false;
 /// What the next read of one number from the card gets, or -1.
 thread_local std::int64_t next_count = -1;
+thread_local std::vector<char> last_upload;
 thread_local int last_error = kSuccess;
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -50,10 +50,6 @@ Address in_range(Address address, Bytes bytes) {
   return address;
 }
 
-void forget_values(Address address, Bytes bytes) {
-  if (holds_values && bytes >= kPageBytes) ::madvise(pointer_to(address), bytes, MADV_DONTNEED);
-}
-
 int copy(void* to, const void* from, std::size_t bytes) {
   const bool is_read = is_on_card(from) && !is_on_card(to);
   if (is_read && next_count >= 0 && (bytes == 4 || bytes == 8)) {
@@ -61,26 +57,25 @@ int copy(void* to, const void* from, std::size_t bytes) {
     return bytes == 4 ? give(static_cast<int*>(to), count)
                       : give(static_cast<std::int64_t*>(to), count);
   }
-  // What no kernel has written must not be read as the values that lay there before. shadow.py
-  // reads its own values from the pages.
   if (is_read) {
     std::memset(to, 0, bytes);
-  } else if (holds_values || !is_on_card(to)) {
+  } else if (!is_on_card(to)) {
     std::memmove(to, from, bytes);
+  } else if (!is_on_card(from)) {
+    last_upload.resize(bytes <= kLargestKeptUpload ? bytes : 0);
+    std::copy_n(static_cast<const char*>(from), last_upload.size(), last_upload.begin());
   }
   return kSuccess;
 }
 
 }  // namespace
 
-/// For shadow.py: puts host pages behind the card's addresses. They cost nothing until written.
-OOMBENCH_CALL oombench_hold_values() {
-  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  void* wanted = pointer_to(kLowest);
-  if (::mmap(wanted, kHighest - kLowest, PROT_READ | PROT_WRITE, kFlags, -1, 0) != wanted)
-    refuse("a host that will not reserve 48 TiB of addresses; see vm.overcommit_memory");
-  holds_values = true;
-  return kSuccess;
+/// For shadow.py: copies out what this thread sent to the card last. Gives 0 unless it was `bytes`
+/// long, and was kept.
+OOMBENCH_CALL oombench_last_upload(char* values, std::size_t bytes) {
+  if (bytes != last_upload.size()) return 0;
+  std::copy(last_upload.begin(), last_upload.end(), values);
+  return 1;
 }
 
 /// For shadow.py: the count that a kernel would have left for the host. -1 withdraws it.
@@ -104,7 +99,6 @@ OOMBENCH_CALL cudaFree(Address address) {
   const auto freed = memory().live.extract(address);
   if (freed.empty()) return last_error = kInvalidValue;
   memory().device.free(address, freed.mapped());
-  forget_values(address, freed.mapped());
   return kSuccess;
 }
 
@@ -162,10 +156,7 @@ OOMBENCH_CALL cuMemRelease(Bytes handle) {
   memory().device.unmap(0, handle);
   return kSuccess;
 }
-OOMBENCH_CALL cuMemUnmap(Address address, Bytes bytes) {
-  forget_values(address, bytes);
-  return kSuccess;
-}
+OOMBENCH_NO_EFFECT(cuMemUnmap)
 OOMBENCH_NO_EFFECT(cuMemMap)
 OOMBENCH_NO_EFFECT(cuMemSetAccess)
 // NOLINTEND(readability-identifier-naming)

@@ -104,6 +104,16 @@ TEST_F(VirtualCard, EveryDetectorHasPyTorchsPeaks) {
   expect_agreement({"mask-rcnn", "amp", "rtx-3090", 2, images}, 0.01, "-p mask_regions=9");
 }
 
+// The second trial computes nothing on the CPU: it is given the counts that the first one found.
+TEST_F(VirtualCard, ARepeatedDetectorTrialAllocatesAsTheFirstDid) {
+  const Case one = {"mask-rcnn", "fp32", "rtx-3090", 3};
+  const TrialResult first = in_pytorch(one);
+  const TrialResult second = in_pytorch(one);
+  ASSERT_EQ(second.outcome, Outcome::ok) << second.message;
+  EXPECT_EQ(second.peak_requested_bytes, first.peak_requested_bytes);
+  EXPECT_EQ(second.peak_reserved_bytes, first.peak_reserved_bytes);
+}
+
 TEST_F(VirtualCard, RunsOutWhereAFragmentedPoolDoes) {
   const TrialResult result = in_pytorch({"vgg16", "fp32", "rtx-3090", 251, {}, 30});
   ASSERT_EQ(result.outcome, Outcome::oom) << result.message;
