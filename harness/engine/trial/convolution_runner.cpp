@@ -4,22 +4,7 @@
 
 namespace oombench::engine {
 
-// In a long simulation, nearly every convolution just gets the workspace that it asks for first.
-std::optional<Refusal> ConvolutionRunner::run(const Work& work, bool compute) {
-  if (machine_.executor != nullptr || !work.routine.sizes.varies() || !plans_for(work).is_empty() ||
-      work.run().convolution->policy != WorkspacePolicy::first_that_fits)
-    return choose_and_run(work, compute, 0);
-  FirstChoices& choices =
-      first_choices_.try_emplace(&work.routine, work.routine, work.sizes.size()).first->second;
-  Allocation workspace;
-  if (!machine_.allocator.fill(workspace, choices.bytes_for(work, machine_.workspace)))
-    return choose_and_run(work, compute, 1);
-  machine_.allocator.vacate(workspace);
-  return std::nullopt;
-}
-
-std::optional<Refusal> ConvolutionRunner::choose_and_run(const Work& work, bool compute,
-                                                         std::size_t refused) {
+std::optional<Refusal> ConvolutionRunner::run(const Work& work, bool compute, std::size_t refused) {
   const ConvolutionProblem problem = problem_of(work.routine, work.run(), work.sizes);
   if (problem.is_empty()) {
     if (attempt(work, 0, compute) == Attempt::done) return std::nullopt;

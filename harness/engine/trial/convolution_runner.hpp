@@ -3,7 +3,6 @@
 #include <exception>
 #include <utility>
 
-#include "harness/engine/trial/first_choices.hpp"
 #include "harness/engine/trial/machine.hpp"
 #include "harness/engine/trial/plan_cache.hpp"
 
@@ -14,7 +13,13 @@ class ConvolutionRunner {
  public:
   explicit ConvolutionRunner(Machine machine) : machine_(std::move(machine)) {}
 
-  std::optional<Refusal> run(const Work& work, bool compute);
+  /// `refused` candidates have been tried already, and found no room.
+  std::optional<Refusal> run(const Work& work, bool compute, std::size_t refused = 0);
+
+  /// Until then, each convolution that runs in this phase asks first for cuDNN's first choice.
+  [[nodiscard]] bool remembers_plans(Phase phase) const {
+    return !(phase == Phase::backward ? backward_plans_ : forward_plans_).is_empty();
+  }
 
   /// How often a convolution had to do without its preferred engine.
   [[nodiscard]] std::int64_t fallbacks() const { return fallbacks_; }
@@ -27,8 +32,6 @@ class ConvolutionRunner {
   enum class Attempt : std::uint8_t { done, no_workspace, library_out_of_memory, no_engine };
 
   Attempt attempt(Work work, Bytes workspace_bytes, bool compute);
-  /// `refused` candidates have been tried already, and found no room.
-  std::optional<Refusal> choose_and_run(const Work& work, bool compute, std::size_t refused);
   Attempt first_that_fits(const Work& work, const ConvolutionProblem& problem,
                           std::span<const Bytes> candidates, bool compute, std::size_t refused = 0);
   PlanCache& plans_for(const Work& work) {
@@ -42,7 +45,6 @@ class ConvolutionRunner {
   Machine machine_;
   std::int64_t fallbacks_ = 0;
   std::exception_ptr engine_error_;
-  std::map<const Routine*, FirstChoices> first_choices_;
   PlanCache forward_plans_;
   PlanCache backward_plans_;  ///< Backward runs on a thread of its own.
 };

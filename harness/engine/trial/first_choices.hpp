@@ -7,37 +7,35 @@
 
 namespace oombench::engine {
 
-/// The workspace that each convolution of a routine asks for first. Layers of one shape share an
-/// answer, which is worked out again only when one of their extents changes.
+/// The workspace that each convolution of a routine asks for first, as further entries of its table
+/// of sizes. It is 0 if the convolution is empty, or does not go to cuDNN.
 class FirstChoices {
  public:
-  FirstChoices(const Routine& routine, std::size_t size_count);
+  explicit FirstChoices(const Routine& routine);
 
-  /// 0 if the convolution is empty, or does not go to cuDNN.
-  Bytes bytes_for(const Work& work, WorkspaceSource& source) {
-    Answer& answer = answers_[answer_of_run_[work.index]];
-    const auto still_holds = [&](const Extent& extent) {
-      return work.sizes[extent.id] == extent.value;
-    };
-    if (!std::all_of(answer.extents.begin(), answer.extents.end(), still_holds))
-      update(answer, work, source);
-    return answer.bytes;
-  }
+  [[nodiscard]] SizeId id_for(std::uint32_t run) const { return id_of_run_[run]; }
+
+  /// Writes them behind the routine's own sizes, which have been evaluated. Throws as `source`
+  /// does.
+  void evaluate(std::vector<std::int64_t>& sizes, WorkspaceSource& source);
 
  private:
-  struct Extent {
-    SizeId id = 0;
-    std::int64_t value = std::numeric_limits<std::int64_t>::min();
-  };
-  struct Answer {
-    std::vector<Extent> extents;
-    Bytes bytes = 0;
+  /// Different problems that vary with the same extents, such as those of one feature map.
+  struct Group {
+    std::vector<SizeId> extents;
+    std::vector<std::uint32_t> runs{};
+    SizeId first_id = 0;
+    /// Rows of extents and their answers. A row is found by a hash, and replaced on a collision.
+    std::vector<std::int64_t> recent{};
   };
 
-  static void update(Answer& answer, const Work& work, WorkspaceSource& source);
+  [[nodiscard]] Bytes first_choice(std::uint32_t run, std::span<const std::int64_t> sizes,
+                                   WorkspaceSource& source) const;
 
-  std::vector<Answer> answers_;
-  std::vector<std::size_t> answer_of_run_;
+  const Routine& routine_;
+  std::vector<Group> groups_;
+  std::vector<SizeId> id_of_run_;
+  SizeId end_id_;
 };
 
 }  // namespace oombench::engine

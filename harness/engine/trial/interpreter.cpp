@@ -10,32 +10,7 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-bool borrows(const Run& run) {
-  return run.convolution && borrows_workspace(run.convolution->policy);
-}
-
-bool is_training_batch_norm(const Run& run) {
-  return run.node.op == Op::batch_norm && run.node.attributes.training;
-}
-
 }  // namespace
-
-Interpreter::Script::Script(const Routine& routine, const Section& section, bool computed,
-                            bool on_card) {
-  const auto takes_memory = [&](const Run& run) {
-    return borrows(run) || (on_card && is_training_batch_norm(run));
-  };
-  for (const Instruction& instruction : section) {
-    if (instruction.kind == Kind::run && !computed && !takes_memory(routine.runs[instruction.run]))
-      continue;
-    if (instruction.kind != Kind::allocate && instruction.kind != Kind::free)
-      stretch_ends.push_back(requests.size());
-    instructions.push_back(instruction);
-    requests.push_back({instruction.slot,
-                        instruction.kind == Kind::free ? PoolRequest::kFree : instruction.bytes});
-  }
-  stretch_ends.push_back(requests.size());
-}
 
 Interpreter::Interpreter(const Program& program, const Machine& machine, std::int64_t seed)
     : program_(program),
@@ -48,7 +23,13 @@ Interpreter::Interpreter(const Program& program, const Machine& machine, std::in
       seed_(static_cast<std::uint64_t>(seed)),
       training_{&program},
       validation_{program.validation ? &*program.validation : nullptr},
-      slots_(program.slot_count) {}
+      slots_(program.slot_count + 1) {
+  if (executor_ != nullptr || machine.site_observer) return;
+  for (Frame* frame : {&training_, &validation_}) {
+    if (frame->routine != nullptr && frame->routine->sizes.varies())
+      frame->first_choices.emplace(*frame->routine);
+  }
+}
 
 std::optional<Failure> Interpreter::load(bool compute) {
   auto failed = execute(training_, program_.load, kLoading, compute);
@@ -115,30 +96,43 @@ std::optional<Failure> Interpreter::execute(Frame& frame, const Section& section
   if (section.empty()) return std::nullopt;
   const Routine& routine = *frame.routine;
   routine.sizes.evaluate(seed_, draw, frame.sizes);
+  const Script::Use use{compute, executor_ != nullptr,
+                        frame.first_choices ? &*frame.first_choices : nullptr, program_.slot_count};
   const Script& script =
-      frame.scripts
-          .try_emplace({&section, compute}, routine, section, compute, executor_ != nullptr)
-          .first->second;
+      frame.scripts.try_emplace({&section, compute}, routine, section, use).first->second;
+  const bool knows_first_choices = script.has_first_choices && evaluate_first_choices(frame);
+  const auto chooses_itself = [&](Phase phase) {
+    return !knows_first_choices || convolutions_.remembers_plans(phase);
+  };
   // Plain allocations and frees go to the allocator in stretches, which is several times faster.
-  std::size_t first = 0;
-  for (const std::size_t end : script.stretch_ends) {
-    const std::size_t first_unserved = first + serve(frame, script, first, end);
-    if (first_unserved < end) {
-      const Instruction& refused = script.instructions[first_unserved];
-      return failure(routine, refused, {frame.sizes[refused.bytes]});
-    }
-    if (end == script.instructions.size()) break;
+  for (std::size_t first = 0; first < script.instructions.size();) {
+    const std::size_t end = script.end_of_stretch(first, chooses_itself(Phase::forward),
+                                                  chooses_itself(Phase::backward));
+    const std::size_t next = first + serve(frame, script, first, end);
+    if (next == script.instructions.size()) break;
 
-    const Instruction& instruction = script.instructions[end];
-    if (machine_.site_observer) announce(routine, instruction);
-    const std::optional<Refusal> refusal =
-        instruction.kind == Kind::run
-            ? run({routine, instruction.run, frame.sizes, slots_, step_}, compute)
-            : serve_special_request(frame, instruction, compute);
+    const Instruction& instruction = script.instructions[next];
+    const Work work{routine, instruction.run, frame.sizes, slots_, step_};
+    if (machine_.site_observer && next == end) announce(routine, instruction);
+    std::optional<Refusal> refusal;
+    if (instruction.kind == Kind::run) {
+      refusal = next < end ? convolutions_.run(work, compute, 1) : run(work, compute);
+    } else {
+      refusal = next < end ? Refusal{frame.sizes[instruction.bytes]}
+                           : serve_special_request(frame, instruction, compute);
+    }
     if (refusal) return failure(routine, instruction, *refusal);
-    first = end + 1;
+    first = next + 1;
   }
   return std::nullopt;
+}
+
+// A step may run out of memory before it reaches a convolution that cuDNN cannot plan.
+bool Interpreter::evaluate_first_choices(Frame& frame) try {
+  frame.first_choices.value().evaluate(frame.sizes, machine_.workspace);
+  return true;
+} catch (const Inconclusive&) {
+  return false;
 }
 
 std::size_t Interpreter::serve(const Frame& frame, const Script& script, std::size_t first,

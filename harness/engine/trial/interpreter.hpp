@@ -8,6 +8,8 @@
 #include "harness/engine/allocators/direct.hpp"
 #include "harness/engine/trial/batch_norm_runner.hpp"
 #include "harness/engine/trial/convolution_runner.hpp"
+#include "harness/engine/trial/first_choices.hpp"
+#include "harness/engine/trial/script.hpp"
 
 namespace oombench::engine {
 
@@ -38,29 +40,21 @@ class Interpreter {
   void fingerprint(Fingerprint& into) const;
 
  private:
-  /// A section as the allocator serves it, stretch by stretch.
-  struct Script {
-    /// Unless it is `computed`, the runs that ask nothing of memory are left out.
-    Script(const Routine& routine, const Section& section, bool computed, bool on_card);
-
-    Section instructions;
-    /// One for each instruction. Only those of plain allocations and frees mean anything.
-    std::vector<PoolRequest> requests;
-    /// Where each of the other instructions stands, and then the end of the script.
-    std::vector<std::uint32_t> stretch_ends;
-  };
-
   /// A routine, at the sizes of the current step or pass.
   struct Frame {
     const Routine* routine = nullptr;
 
     std::vector<std::int64_t> sizes{};
+    /// Only a simulation of varying sizes has them.
+    std::optional<FirstChoices> first_choices{};
     /// Those of the sections that have run, by section and by whether it was computed.
     std::map<std::pair<const Section*, bool>, Script> scripts{};
   };
 
   std::optional<Failure> execute(Frame& frame, const Section& section, std::int64_t draw,
                                  bool compute);
+  /// Whether the workspaces that convolutions ask for first are among the frame's sizes.
+  bool evaluate_first_choices(Frame& frame);
   /// Serves the requests from `first` up to `end`, and returns how many came before one that
   /// failed.
   std::size_t serve(const Frame& frame, const Script& script, std::size_t first, std::size_t end);

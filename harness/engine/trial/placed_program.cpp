@@ -85,7 +85,7 @@ class OperatorMemory {
     if (run.node.inputs.size() > 2) need(fused_, kBlasLtWorkspaceBytes);
   }
 
-  void add_staging(Routine& routine, std::uint32_t index, Section& section) const {
+  void add_staging(Routine& routine, std::uint32_t index, Section& section) {
     const Node& node = routine.runs[index].node;
     Buffer x = routine.buffers[node.inputs[0]];
     Buffer y = routine.buffers[node.outputs[0]];
@@ -102,10 +102,14 @@ class OperatorMemory {
         axes.at(i) = {values[x.shape[i]], values[y.shape[i]] == 1};
       return reduction_memory(axes, element_bytes(x.type), multiprocessors, threads);
     };
-    const SizeId staging =
-        routine.sizes.derive([=](auto values) { return memory(values).staging_bytes; });
-    const SizeId semaphores = routine.sizes.derive(
-        [=](auto values) { return values[staging] == 0 ? 0 : memory(values).semaphore_bytes; });
+    const auto [entry, is_new] = staging_sizes_.try_emplace({&routine, x.type, x.shape, y.shape});
+    auto& [staging, semaphores] = entry->second;
+    if (is_new) {
+      staging = routine.sizes.derive([=](auto values) { return memory(values).staging_bytes; });
+      semaphores = routine.sizes.derive([=, first = staging](auto values) {
+        return values[first] == 0 ? 0 : memory(values).semaphore_bytes;
+      });
+    }
     section.push_back({Kind::allocate, staging_, staging, index});
     section.push_back({Kind::allocate, semaphores_, semaphores, index});
   }
@@ -117,6 +121,8 @@ class OperatorMemory {
   Slot fused_;
   Slot staging_;
   Slot semaphores_;
+  using Sum = std::tuple<const Routine*, DType, std::vector<SizeId>, std::vector<SizeId>>;
+  std::map<Sum, std::pair<SizeId, SizeId>> staging_sizes_;
 };
 
 bool has_libraries(const TrialSpec& spec) {

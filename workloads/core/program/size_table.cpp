@@ -3,7 +3,10 @@
 namespace oombench::inline workloads {
 
 SizeTable::SizeTable(const Inputs& inputs, std::int64_t batch)
-    : sampler_(inputs), drawn_count_(batch * sampler_.variable_count()), initial_(drawn_count_) {}
+    : sampler_(inputs),
+      drawn_count_(batch * sampler_.variable_count()),
+      initial_(drawn_count_),
+      is_computed_(drawn_count_) {}
 
 SizeId SizeTable::intern(const Dim& dim) {
   if (dim.kind() == Dim::Kind::drawn) {
@@ -19,12 +22,14 @@ SizeId SizeTable::intern(const Dim& dim) {
     formulas_.push_back({dim.kind(), static_cast<SizeId>(initial_.size()), left, right});
   }
   initial_.push_back(dim.constant().value_or(0));
+  is_computed_.push_back(!dim.constant());
   return known_[dim] = static_cast<SizeId>(initial_.size() - 1);
 }
 
 SizeId SizeTable::derive(Rule rule) {
   const auto id = static_cast<SizeId>(initial_.size());
   initial_.push_back(varies_ ? 0 : rule(initial_));
+  is_computed_.push_back(varies_);
   if (varies_) rules_.emplace_back(id, std::move(rule));
   return id;
 }

@@ -29,6 +29,8 @@ class SizeTable {
 
   /// False when every step of every seed has the same sizes.
   [[nodiscard]] bool varies() const { return varies_; }
+  [[nodiscard]] bool varies(SizeId id) const { return id < drawn_count_ || is_computed_[id]; }
+  [[nodiscard]] SizeId count() const { return static_cast<SizeId>(initial_.size()); }
 
   /// Sets `values[id]` for every id. Pass the same vector each step, empty at first: constants are
   /// written only once.
@@ -46,6 +48,7 @@ class SizeTable {
   std::size_t drawn_count_ = 0;  ///< The drawn variables take the lowest ids.
   bool varies_ = false;
   std::vector<std::int64_t> initial_;
+  std::vector<bool> is_computed_;
   std::vector<Formula> formulas_;
   std::vector<std::pair<SizeId, Rule>> rules_;
   std::unordered_map<Dim, SizeId, DimHash> known_;
