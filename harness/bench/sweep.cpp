@@ -35,6 +35,20 @@ void preset(benchmark::State& state, const std::string& name) {
   count_peak_memory(state);
 }
 
+/// Run it from the root of the source, with a `python` on the PATH that has PyTorch.
+void script(benchmark::State& state) {
+  const engine::Target target = gpu::open_target(gpu::simulated_card("rtx-3090"), 2);
+  const cli::CellOptions options{
+      .command = {"python", "tests/data/scripts/train_torchvision.py", "--batch-size", "{batch}"}};
+  while (state.KeepRunning()) {
+    const std::vector<engine::Cell> cells = options.parse();
+    RunDocument document = app::begin_sweep(cells, target, cli::SweepOptions{}.parse());
+    app::continue_sweep(document, cells, target, {});
+    if (document.cells.at(0).safe.empty()) return state.SkipWithError("the script did not run");
+    state.counters["safe_batch"] = static_cast<double>(document.cells[0].safe.back().batch);
+  }
+}
+
 void long_trial(benchmark::State& state, const cli::CellOptions& options) {
   engine::TrialSpec spec =
       gpu::open_target(gpu::simulated_card("rtx-3090"), 1).place(options.parse()[0].spec, 0);
@@ -58,6 +72,7 @@ BENCHMARK_CAPTURE(preset, standard, "standard")
     ->Arg(2)
     ->Unit(benchmark::kSecond)
     ->UseRealTime();
+BENCHMARK(script)->Unit(benchmark::kSecond)->UseRealTime();
 BENCHMARK_CAPTURE(long_trial, varying, {.workloads = {"mask-rcnn"}})
     ->Arg(10'000)
     ->Arg(1'000'000)

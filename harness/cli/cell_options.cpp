@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/base/parse.hpp"
+#include "harness/pytorch/script_workload.hpp"
 #include "harness/readers/models/model_files.hpp"
 #include "workloads/core/definition/extents.hpp"
 
@@ -85,35 +86,56 @@ std::vector<Precision> precisions_for(const Workload& workload, const CellOption
   return precisions;
 }
 
+std::vector<Workload> chosen_workloads(const CellOptions& options, const Assignments& assignments,
+                                       const std::string& searched_key) {
+  if (options.command.empty()) {
+    const auto sizes = assignments.find(image_sizes_parameter().key);
+    return readers::workloads_for(options.workloads, sizes == assignments.end()
+                                                         ? std::nullopt
+                                                         : std::optional(sizes->second));
+  }
+  if (!options.workloads.empty()) throw UsageError("give -w or a command after --, not both");
+  if (!options.precisions.empty()) throw UsageError("--precision: a script chooses its own");
+  return {
+      pytorch::script_workload(options.command, assignments, searched_key, !options.unconfined)};
+}
+
 }  // namespace
 
-void CellOptions::add_to(Command& command, bool several) {
-  command.option(
+void CellOptions::add_to(Command& its_command, bool several) {
+  its_command.option(
       "-w,--workload", "NAME|FILE", workloads,
       std::string("One of 'oombench list workloads', or a .cfg, .prototxt or .onnx file") +
           (several ? ". Default: the whole list" : ""),
       several);
-  command.option("-p,--parameter", "KEY=VALUE", parameters,
-                 "Applies to each workload that has the key", true);
-  command.option("--allocator", "NAME", allocators,
-                 "See 'oombench list allocators'. Default: the workload's own", several);
-  command.option("--precision", "NAME", precisions, "fp32 (default), amp or amp-bf16", several);
-  command.option(
+  its_command.option("-p,--parameter", "KEY=VALUE", parameters,
+                     "Applies to each workload that has the key", true);
+  its_command.option("--allocator", "NAME", allocators,
+                     "See 'oombench list allocators'. Default: the workload's own", several);
+  its_command.option("--precision", "NAME", precisions, "fp32 (default), amp or amp-bf16", several);
+  its_command.option(
       "--workspace", "SOURCE", workspace,
       "Convolution workspace: cudnn (default on a card), estimate (default otherwise) or none");
-  command.option("--leak", "SIZE", leak, "Memory that each step keeps for ever");
-  command.option("--co-tenant", "SIZE", co_tenant, "Memory that another process holds");
-  command.option("--label", "TEXT", labels, "The name of its row; give one for each -w", several);
-  command.mark_rare({"--workspace", "--leak", "--co-tenant", "--label"});
+  its_command.option("--leak", "SIZE", leak, "Memory that each step keeps for ever");
+  its_command.option("--co-tenant", "SIZE", co_tenant, "Memory that another process holds");
+  its_command.option("--label", "TEXT", labels, "The name of its row; give one for each -w",
+                     several);
+  its_command.mark_rare({"--workspace", "--leak", "--co-tenant", "--label"});
 }
 
-std::vector<engine::Cell> CellOptions::parse() const {
+void CellOptions::add_script_to(Command& its_command) {
+  its_command.command_after_dashes(
+      command, "Your own PyTorch script, in place of a workload. {batch} stands for the batch");
+  its_command.flag("--unconfined", unconfined, "Let a script write to your files");
+  its_command.mark_rare({"--unconfined"});
+}
+
+std::vector<engine::Cell> CellOptions::parse(const std::string& searched_key) const {
   const Assignments assignments = parse_assignments(parameters);
-  const auto sizes = assignments.find(image_sizes_parameter().key);
-  const std::vector<Workload> chosen = readers::workloads_for(
-      workloads, sizes == assignments.end() ? std::nullopt : std::optional(sizes->second));
+  const std::vector<Workload> chosen = chosen_workloads(*this, assignments, searched_key);
   require_known(assignments, chosen);
-  if (!labels.empty() && (labels.size() != workloads.size() || labels.size() != chosen.size()))
+  const std::size_t named = command.empty() ? workloads.size() : 1;
+  if (!labels.empty() && (labels.size() != named || labels.size() != chosen.size()))
     throw UsageError("--label: give one for each different -w, in the same order");
 
   std::vector<engine::Cell> cells;
@@ -123,6 +145,7 @@ std::vector<engine::Cell> CellOptions::parse() const {
         .workload = std::make_shared<const Workload>(workload),
         .leak_bytes = parse_size(leak.value_or("0"), "--leak"),
         .co_tenant_bytes = parse_size(co_tenant.value_or("0"), "--co-tenant")};
+    if (!command.empty()) request.label = pytorch::script_name(command);
     if (!labels.empty()) request.label = labels.at(&workload - chosen.data());
     if (workspace) request.workspace = parse_name<engine::WorkspaceKind>(*workspace, "--workspace");
     request.parameters = values_for(workload, assignments);
@@ -131,6 +154,9 @@ std::vector<engine::Cell> CellOptions::parse() const {
       for (std::size_t i = 0; i < std::max<std::size_t>(allocators.size(), 1); ++i) {
         if (!allocators.empty())
           request.allocator = engine::AllocatorConfig::parse(allocators[i], "--allocator");
+        if (!command.empty() && request.allocator &&
+            request.allocator->kind != engine::AllocatorKind::pytorch)
+          throw UsageError("--allocator: a script can be recorded only under 'pytorch'");
         engine::Cell cell = engine::make_cell(request);
         if (planned.insert(missing_name(cell.settings)).second) cells.push_back(std::move(cell));
       }

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -19,6 +20,24 @@ namespace {
 std::set<const CLI::App*>& lenient_commands() {
   static std::set<const CLI::App*> commands;
   return commands;
+}
+
+/// Where each command that takes one keeps the words after "--".
+std::map<const CLI::App*, std::vector<std::string>*>& commands_after_dashes() {
+  static std::map<const CLI::App*, std::vector<std::string>*> places;
+  return places;
+}
+
+/// Hands the words after "--" to the command that takes them, and returns how many come before.
+/// CLI11 would read some of them as its own subcommands, and would split others.
+int take_command_after_dashes(int argc, char** argv) {
+  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  for (const auto& [app, words] : commands_after_dashes()) {
+    if (dashes == argv + argc || app->get_name() != argv[1]) continue;
+    words->assign(dashes + 1, argv + argc);
+    return static_cast<int>(dashes - argv);
+  }
+  return argc;
 }
 
 /// CLI11 is told to let unknown words through, so that we can suggest the nearest known one.
@@ -113,6 +132,11 @@ void Command::optional_arguments(const std::string& name, std::vector<std::strin
   app_->add_option(name, values, help)->type_name("NAME");
 }
 
+void Command::command_after_dashes(std::vector<std::string>& words, const std::string& help) {
+  commands_after_dashes()[app_] = &words;
+  app_->add_option_group("-- COMMAND...", help);
+}
+
 void Command::be_lenient() {
   app_->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   lenient_commands().insert(app_);
@@ -136,7 +160,7 @@ bool parse_options(CLI::App& program, int argc, char** argv) {
   program.get_formatter()->enable_footer_formatting(false);  // It would wrap the examples.
 #endif
   try {
-    program.parse(argc, argv);
+    program.parse(take_command_after_dashes(argc, argv), argv);
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     program.exit(request, text);

@@ -41,6 +41,8 @@ class Command {
   /// The words that follow no option, if any.
   void optional_arguments(const std::string& name, std::vector<std::string>& values,
                           const std::string& help);
+  /// Takes all that follows "--" as it stands.
+  void command_after_dashes(std::vector<std::string>& words, const std::string& help);
   void examples(const std::string& text);
 
   void on_run(std::function<ExitStatus()> action) { action_ = std::move(action); }

@@ -27,7 +27,7 @@ std::string list_workloads(Json& json, const Names& names) {
     output::TextTable table("lll", "    ");
     Json parameters;
     std::vector<Parameter> listed = workload.parameters;
-    if (workload.takes_image_sizes) listed.push_back(image_sizes_parameter());
+    if (workload.takes_image_sizes) listed.push_back(sizes_parameter_of(workload));
     for (const Parameter& parameter : listed) {
       table.add_row({parameter.key + "=" + to_text(parameter.default_value), range_of(parameter),
                      parameter.meaning});

@@ -43,7 +43,8 @@ ExitStatus nightly(const NightlyOptions& options, const Command& command) {
     night.sweep.devices = {options.device.parse()};
     if (options.batch)
       night.production_batch = parse_integer(*options.batch, "--batch", 1, kLargestSize);
-    if (!options.no_bench) night.benchmark = app::benchmark_of(night.sweep);
+    if (!options.no_bench && options.cells.command.empty())
+      night.benchmark = app::benchmark_of(night.sweep);
     return night;
   };
   return app::run_night({state, device, options.report, plan}, print_if_possible);
@@ -70,6 +71,7 @@ Command nightly_command(CLI::App& app) {
                "Make each result its card's baseline, and run nothing");
   options->device.add_to(command);
   options->add_to(command);
+  options->cells.add_script_to(command);
   command.examples(
       "  oombench nightly -d cuda:0 --preset standard\n  oombench nightly --accept result.json\n\n"
       "It exits 0 if the card passed, 1 if it regressed, and 3 if it could not be checked.");

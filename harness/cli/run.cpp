@@ -19,7 +19,7 @@ struct RunCommandOptions : RunOptions {
 
 app::RunRequest parse_run(const RunCommandOptions& options) {
   const Shard shard = parse_shard(options.shard);
-  app::RunRequest request = options.parse();
+  app::RunRequest request = options.parse(options.search.value_or(""));
   request.devices = options.device.parse_each(options.devices);
   if (options.batch)
     request.settings.batch = parse_integer(*options.batch, "--batch", 1, kLargestSize);
@@ -69,6 +69,7 @@ Command run_command(CLI::App& app) {
                  "auto (default), cuda:N, cuda:UUID, cuda:all, sim:CARD, sim:FILE or sim:all",
                  true);
   options->add_to(command);
+  options->cells.add_script_to(command);
   command.option("--batch", "N", options->batch, "Ask whether this batch is safe; exit 1 if not");
   command.option("--search", "KEY", options->search,
                  "With --batch: find the largest safe value of this parameter");
@@ -87,6 +88,7 @@ Command run_command(CLI::App& app) {
       "  oombench run -w mask-rcnn --batch 8\n"
       "  oombench run -w resnet50 --batch 8 --search size\n"
       "  oombench run -w model.onnx -p sizes=images.csv\n"
+      "  oombench run -d sim:a100-80gb -- python train.py --batch-size {batch}\n"
       "  oombench run --preset standard --time-limit 2h --out result.json --resume\n"
       "  oombench run -w mask-rcnn -p max_side=0 --steps 1000,100000 --out result.json");
   command.on_run([options] { return run_sweeps(*options); });

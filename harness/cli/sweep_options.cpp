@@ -8,6 +8,7 @@
 #include "harness/base/parse.hpp"
 #include "harness/cli/output.hpp"
 #include "harness/engine/search/settings.hpp"
+#include "harness/pytorch/script_workload.hpp"
 
 namespace oombench::cli {
 namespace {
@@ -98,9 +99,11 @@ void RunOptions::add_to(Command& command) {
   command.mark_rare({"--jobs"});
 }
 
-app::RunRequest RunOptions::parse() const {
+app::RunRequest RunOptions::parse(const std::string& searched_key) const {
   app::RunRequest request{.settings = sweep.parse()};
-  request.cells = cells.parse();
+  request.cells = cells.parse(searched_key);
+  if (!cells.command.empty() && !pytorch::has_placeholder(cells.command, "batch"))
+    throw UsageError("the command needs {batch} in an argument, as in: --batch-size {batch}");
   for (engine::Cell& cell : request.cells) {
     if (sweep.headroom) cell.settings.own_headroom_percent.reset();
   }

@@ -27,7 +27,7 @@ struct RunOptions {
   std::optional<std::string> time_limit;
 
   void add_to(Command& command);
-  [[nodiscard]] app::RunRequest parse() const;
+  [[nodiscard]] app::RunRequest parse(const std::string& searched_key = "") const;
 };
 
 /// From `--shard I/N`, where I may count from 0 or from 1: N/N is 0/N. Without it, from a Slurm

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "harness/app/sweep/single_trial.hpp"
+#include "harness/app/sweep/script_sweep.hpp"
 #include "harness/base/files.hpp"
 #include "harness/base/parse.hpp"
 #include "harness/cli/cell_options.hpp"
@@ -36,7 +36,8 @@ struct TrialOptions {
 app::TrialRequest parse_trial(const TrialOptions& options, const engine::Cell& cell) {
   const std::int64_t own_batch = cell.request.workload->own_batch;
   if (!options.batch && own_batch == 0) throw UsageError("--batch is required");
-  const std::int64_t largest = largest_batch(*cell.spec.job);
+  const std::int64_t largest =
+      cell.request.workload->script ? app::kLargestScriptBatch : largest_batch(*cell.spec.job);
   const bool is_index_limit = traits_of(cell.spec.job->framework).counts_elements_in_int;
   if (is_index_limit && (options.batch ? to_number(*options.batch) > static_cast<double>(largest)
                                        : own_batch > largest))
@@ -58,8 +59,10 @@ app::TrialRequest parse_trial(const TrialOptions& options, const engine::Cell& c
           parse_name<engine::LastingBlocks>(options.lasting_blocks, "--lasting-blocks"),
       .workspace_draw = static_cast<int>(
           parse_integer(options.workspace_draw, "--workspace-draw", 0, 1'000'000))};
-  if (options.plant)
-    request.planted = engine::parse_planted(*cell.spec.job, *options.plant, "--plant");
+  if (options.plant && !cell.request.workload->script)  // It is checked before a card is opened.
+    engine::parse_planted(*cell.spec.job, *options.plant, "--plant");
+  if (options.duration && cell.request.workload->script)
+    throw UsageError("--duration is a burn-in, and needs one of our own workloads");
   if (options.duration) {
     request.duration_seconds = parse_duration(*options.duration, "--duration");
     request.steps = engine::kMostSteps;
@@ -95,14 +98,21 @@ TrialDocument run_with_progress(const engine::Cell& cell, const app::TrialReques
 }
 
 ExitStatus trial(TrialOptions& options) {
-  if (options.cell.workloads.empty()) throw UsageError("--workload is required");
+  if (options.cell.workloads.empty() && options.cell.command.empty())
+    throw UsageError("--workload is required, or a command after --");
   options.output.open();
   if (options.snapshot) require_writable(*options.snapshot, "--snapshot");
-  const engine::Cell cell = parse_cell(options);
-  const app::TrialRequest request = parse_trial(options, cell);
+  engine::Cell cell = parse_cell(options);
+  app::TrialRequest request = parse_trial(options, cell);
   const engine::Target target = open_and_announce(options.device.parse());
+  std::optional<app::RecordedScript> script;
+  if (cell.request.workload->script)
+    cell = script.emplace(cell, target, request.batch, request.seed).cell();
+  if (options.plant)
+    request.planted = engine::parse_planted(*cell.spec.job, *options.plant, "--plant");
 
-  const TrialDocument document = run_with_progress(cell, request, target);
+  const TrialDocument document = script ? app::run_script_trial(*script, request, target)
+                                        : run_with_progress(cell, request, target);
   const auto save_snapshot = [&] {
     if (options.snapshot)
       tell(readers::save_trial_snapshot(app::spec_of(cell, request, target), document,
@@ -119,6 +129,7 @@ Command trial_command(CLI::App& app) {
                   "Run one batch size on one seed, until it fails or reaches its length");
   const auto options = std::make_shared<TrialOptions>();
   options->cell.add_to(command, false);
+  options->cell.add_script_to(command);
   options->device.add_to(command);
   command.option("--batch", "N", options->batch, "Samples in a step (default: a model file's own)");
   command.option("--steps", "N", options->steps, "Length of the run (default: 100)");
@@ -145,6 +156,7 @@ Command trial_command(CLI::App& app) {
       "  oombench trial -w resnet50 --batch 256 -d sim:rtx-3090\n"
       "  oombench trial -w resnet50 --batch 128 -d cuda:0 --duration 30m --compute all\n"
       "  oombench trial -w yolov3.cfg -d sim:rtx-2080-ti\n"
+      "  oombench trial --batch 64 -d sim:l4 -- python train.py --batch-size {batch}\n"
       "  oombench trial -w mask-rcnn --batch 8 --steps 1000 --min-capacity\n"
       "  oombench trial -w resnet50 --batch 128 --leak 1MiB -p val_every=50\n"
       "  oombench trial -w v2b -p gpus=4 --batch 48 -d sim:rtx-2080-ti --json");

@@ -52,6 +52,10 @@ struct CellSettings {
   std::string models{};  ///< The release whose use of memory is modelled, such as "PyTorch 2.11".
   std::optional<double> own_headroom_percent{};  ///< A sweep holds this back in place of its own.
   std::string label{};  ///< The user's name for its row. It is no part of what the cell is.
+  /// "oombench" for our own programs, or "pytorch" for a user's script. Older results have none.
+  std::string engine{};
+  std::vector<std::string> command{};             ///< Of a script.
+  std::map<std::string, std::string> versions{};  ///< Of the PyTorch, CUDA and cuDNN that ran it.
 };
 
 /// What trials cost on a card.

@@ -18,7 +18,10 @@ Names words_of(const Invocation& invocation, const std::filesystem::path& folder
   const auto add_number = [&](const char* option, const auto& value, const char* unit = "") {
     if (value) add(option, fmt::format("{}{}", *value, unit));
   };
-  for (const std::string& workload : invocation.workloads) add("-w", workload);
+  const CellSettings& cell = invocation.cell;
+  const bool is_script = !cell.command.empty();
+  for (const std::string& workload : is_script ? Names{} : invocation.workloads)
+    add("-w", workload);
   add("-d", invocation.device);
   add_number("--batch", invocation.batch);
   add("--search", invocation.search);
@@ -38,9 +41,8 @@ Names words_of(const Invocation& invocation, const std::filesystem::path& folder
   add_number("--timeout", invocation.timeout_seconds);
   add("--libs-from", invocation.libraries_from.value_or(""));
 
-  const CellSettings& cell = invocation.cell;
   add("--allocator", cell.allocator);
-  add("--precision", cell.precision);
+  add("--precision", is_script ? "" : cell.precision);
   add("--workspace", cell.workspace);
   if (cell.leak_bytes > 0) add("--leak", std::to_string(cell.leak_bytes));
   if (cell.co_tenant_bytes > 0) add("--co-tenant", std::to_string(cell.co_tenant_bytes));
@@ -52,6 +54,8 @@ Names words_of(const Invocation& invocation, const std::filesystem::path& folder
   if (!is_benchmark) add("--out", invocation.result_file);
   if (is_benchmark && !invocation.result_file.empty())
     words.push_back("--benchmark_out=" + invocation.result_file);
+  if (is_script) words.emplace_back("--");
+  words.insert(words.end(), cell.command.begin(), cell.command.end());
   return words;
 }
 

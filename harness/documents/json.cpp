@@ -30,7 +30,8 @@ OOMBENCH_JSON(CellResult,
                leak_bytes, co_tenant_bytes, source, outcome, message, input_varies, max_batch, safe,
                predicted_max_batch, disagreements, timing, survival, remedies, input, definition,
                verified),
-              (limit_history, notes, models, own_headroom_percent, label, smallest_card))
+              (limit_history, notes, models, own_headroom_percent, label, smallest_card, engine,
+               command, versions))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDocument, source, card, environment, settings, cells, timing,
                                    plan, shard, missing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, setting, reported, ours, agrees, outcome, failure,

@@ -77,7 +77,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, source, card, environment)
 OOMBENCH_JSON(CellSettings,
               (workload, parameters, changed_parameters, allocator, precision, workspace,
                leak_bytes, co_tenant_bytes),
-              (notes, models, own_headroom_percent, label))
+              (notes, models, own_headroom_percent, label, engine, command, versions))
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardWork, worker_starts, steps_computed, plans,
                                    driver_allocations)
 OOMBENCH_JSON(Timing, (started_at, seconds, samples_per_second), (card_work))

@@ -61,7 +61,7 @@ struct Failure {
 };
 
 OOMBENCH_NAMED_ENUM(RemedyKind, accumulation, amp, expandable_segments, input_cap, validation_batch,
-                    no_grad)
+                    no_grad, checkpoint)
 
 /// A change that was tried, in simulation, on a trial that failed.
 struct Remedy {

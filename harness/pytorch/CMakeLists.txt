@@ -10,8 +10,14 @@ target_link_options(oombench_virtual_card PRIVATE -static-libstdc++ LINKER:-sona
 set_target_properties(oombench_virtual_card PROPERTIES OUTPUT_NAME virtual_card PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
 
-file(GLOB python_files CONFIGURE_DEPENDS python/*.py python/*.csv)
-foreach(file IN LISTS python_files)
-  get_filename_component(name ${file} NAME)
-  configure_file(${file} ${folder}/${name} COPYONLY)
+add_executable(oombench_confine confine/main.cpp)
+target_link_libraries(oombench_confine PRIVATE oombench_settings)
+target_link_options(oombench_confine PRIVATE -static-libstdc++)
+set_target_properties(oombench_confine PROPERTIES OUTPUT_NAME confine RUNTIME_OUTPUT_DIRECTORY ${folder}
+                      INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+
+file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/python
+     python/*.py python/*.csv)
+foreach(name IN LISTS python_files)
+  configure_file(python/${name} ${folder}/${name} COPYONLY)
 endforeach()

@@ -14,15 +14,14 @@ namespace {
 
 constexpr double kLongestSilenceSeconds = 600;
 
-/// One of the files that come with the programs: beside them as built, and under lib as installed.
+}  // namespace
+
 std::filesystem::path support_file(const std::string& name) {
   for (const char* folder : {"oombench-pytorch", "../lib/oombench-pytorch"}) {
     if (auto file = program_folder() / folder / name; is_there(file)) return file;
   }
   throw Inconclusive(fmt::format("there is no oombench-pytorch/{} beside this program", name));
 }
-
-}  // namespace
 
 Python::Python(const std::string& program, bool is_virtual, std::string uuid)
     : program_(python_in(program)), is_virtual_(is_virtual), uuid_(std::move(uuid)) {}

@@ -7,6 +7,9 @@
 
 namespace oombench::pytorch {
 
+/// One of the files that come with the programs: beside them as built, and under lib as installed.
+std::filesystem::path support_file(const std::string& name);
+
 /// What PyTorch says of itself, and of the card that it sees.
 struct Installation {
   std::string torch;

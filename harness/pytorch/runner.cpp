@@ -10,19 +10,23 @@ using engine::AllocatorKind;
 
 Variables variables_for(const engine::AllocatorConfig& allocator) {
   if (allocator.kind == AllocatorKind::direct) return {{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}};
-  Names settings;
-  if (allocator.kind == AllocatorKind::async) settings.emplace_back("backend:cudaMallocAsync");
-  for (const auto& [key, value] : allocator.options) {
-    if (key != "memory_fraction") settings.push_back(join({key, value}, ":"));
-  }
-  if (settings.empty()) return {};
-  return {{"PYTORCH_CUDA_ALLOC_CONF", join(settings, ",")}};
+  const std::string settings = allocator_settings(allocator);
+  return settings.empty() ? Variables{} : Variables{{"PYTORCH_CUDA_ALLOC_CONF", settings}};
 }
 
 /// The observer has had enough.
 struct EndedEarly : std::exception {};
 
 }  // namespace
+
+std::string allocator_settings(const engine::AllocatorConfig& allocator) {
+  Names settings;
+  if (allocator.kind == AllocatorKind::async) settings.emplace_back("backend:cudaMallocAsync");
+  for (const auto& [key, value] : allocator.options) {
+    if (key != "memory_fraction") settings.push_back(join({key, value}, ":"));
+  }
+  return join(settings, ",");
+}
 
 TrialResult Runner::run_now(const engine::TrialSpec& spec, const engine::StepObserver& observer) {
   const engine::DeviceSetup& card = spec.device;

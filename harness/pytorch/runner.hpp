@@ -6,6 +6,9 @@
 
 namespace oombench::pytorch {
 
+/// As PYTORCH_CUDA_ALLOC_CONF takes them.
+std::string allocator_settings(const engine::AllocatorConfig& allocator);
+
 /// Runs the trials of one cell in real PyTorch. Of a spec it reads the card, batch, seed and
 /// length. A real card is capped at the memory that the spec makes available, unless that is all of
 /// it.

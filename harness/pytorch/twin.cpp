@@ -12,11 +12,13 @@ namespace {
 void require_settable(const std::string& key, const SettingValue& value) {
   // The last five do nothing while those below are off.
   static const std::set<std::string> any_value = {
-      "size",      "classes",      "min_side",  "max_side",  "height",   "width",
-      "instances", "nccl_reserve", "val_batch", "val_steps", "val_grad", "epoch_keep"};
+      "cublas_workspace", "scale",     "size",     "classes",   "min_side",
+      "max_side",         "height",    "width",    "instances", "nccl_reserve",
+      "val_batch",        "val_steps", "val_grad", "epoch_keep"};
   static const std::map<std::string, std::set<std::string>> choices = {
       {"mode", {"train", "infer"}},
-      {"optimizer", {"sgd", "adam"}},
+      {"optimizer", {"sgd", "adam", "adamw"}},
+      {"checkpoint", {"false", "true"}},
       {"zero_grad", {"none", "keep"}},
       {"layout", {"nchw", "channels_last"}},
       {"conv_search", {"heuristic", "benchmark"}},
@@ -51,12 +53,22 @@ bool Twin::draws_too_few_regions() const {
 
 Twin twin_of(const CellSettings& cell) {
   static const std::map<std::string, std::pair<std::string, std::string>> networks = {
-      {"resnet18", {"classifier", "resnet18"}},   {"resnet50", {"classifier", "resnet50"}},
-      {"resnet101", {"classifier", "resnet101"}}, {"resnet152", {"classifier", "resnet152"}},
-      {"vgg16", {"classifier", "vgg16"}},         {"mobilenet-v2", {"classifier", "mobilenet_v2"}},
-      {"mask-rcnn", {"mask_rcnn", "resnet50"}},   {"retinanet", {"retinanet", "resnet50"}}};
+      {"resnet18", {"classifier", "resnet18"}},
+      {"resnet50", {"classifier", "resnet50"}},
+      {"resnet101", {"classifier", "resnet101"}},
+      {"resnet152", {"classifier", "resnet152"}},
+      {"vgg16", {"classifier", "vgg16"}},
+      {"mobilenet-v2", {"classifier", "mobilenet_v2"}},
+      {"mask-rcnn", {"mask_rcnn", "resnet50"}},
+      {"retinanet", {"retinanet", "resnet50"}},
+      {"convnext-tiny", {"classifier", "convnext_tiny"}},
+      {"vit-b-16", {"classifier", "vit_b_16"}},
+      {"unet3d", {"unet3d", "dynunet"}},
+      {"faster-rcnn", {"faster_rcnn", "resnet50"}},
+      {"yolov8", {"yolo", "yolov8"}}};
   const auto found = networks.find(cell.workload);
-  if (found == networks.end()) throw NoTwin("it is not among the networks built from torchvision");
+  if (found == networks.end())
+    throw NoTwin("it is not among the networks built from torchvision, MONAI and Ultralytics");
   if (cell.precision != "fp32" && cell.precision != "amp" && cell.precision != "amp-bf16")
     throw NoTwin("the precision " + in_quotes(cell.precision) + " is unknown");
   if (cell.leak_bytes > 0) throw NoTwin("a leak cannot be set in torchvision");

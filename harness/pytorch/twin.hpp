@@ -12,11 +12,11 @@ class NoTwin : public Inconclusive {
   using Inconclusive::Inconclusive;
 };
 
-/// A cell as torch_workloads.py builds it from torchvision.
+/// A cell as twins.py builds it.
 struct Twin {
   CellSettings cell;
   std::string family;
-  std::string network;  ///< torchvision's name for it, or for its backbone.
+  std::string network;  ///< Its library's name for it, or for its backbone.
   engine::AllocatorConfig allocator;
 
   /// Its network is not trained, so it finds fewer regions than a trained one would.

@@ -48,10 +48,12 @@ foreach(script nightly.sh validate-gpu.sh verify_torch.py slurm/check-fleet.sh s
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/installed/scripts DESTINATION ${data}
         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-install(TARGETS oombench_virtual_card DESTINATION lib/oombench-pytorch)
-install(DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/oombench-pytorch DESTINATION lib PATTERN *.so EXCLUDE)
+install(TARGETS oombench_virtual_card oombench_confine DESTINATION lib/oombench-pytorch)
+install(DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/oombench-pytorch DESTINATION lib
+        PATTERN *.so EXCLUDE PATTERN confine EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS harness/pytorch/python/torch_attempt.py DESTINATION ${data}/scripts)
-install(FILES harness/pytorch/python/torch_workloads.py workloads/core/inputs/coco_sizes.csv
+install(FILES harness/pytorch/python/torch_workloads.py harness/pytorch/python/twins.py
+              workloads/core/inputs/coco_sizes.csv workloads/core/inputs/mosaic_shares.csv
         DESTINATION ${data}/scripts)
 install(DIRECTORY scripts/systemd DESTINATION ${data}/scripts)
 install(DIRECTORY docs DESTINATION ${data})

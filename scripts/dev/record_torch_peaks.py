@@ -23,7 +23,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
-from torch_workloads import FAMILIES
+from twins import FAMILIES
 
 METHOD = (
     "Two steps on the CPU, SGD with momentum, gradients set to None. A storage counts from the "

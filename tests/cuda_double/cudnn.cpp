@@ -64,6 +64,7 @@ cudnnStatus_t attach_card(cudnnBackendDescriptor_t descriptor, cudnnBackendAttri
 
 std::size_t size_of(cudnnBackendAttributeType_t type) {
   switch (type) {
+    case CUDNN_TYPE_BOOLEAN:
     case CUDNN_TYPE_CHAR: return 1;
     case CUDNN_TYPE_INT64:
     case CUDNN_TYPE_VOID_PTR:

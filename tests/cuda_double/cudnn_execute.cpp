@@ -102,18 +102,50 @@ bool take_library_memory(const TensorRef& x) {
   return memory().take(leak_bytes);
 }
 
+// The numbers are those of cudnn_graph.h since cuDNN 9.13.
+constexpr int kAttentionDescriptor = 41;
+constexpr int kFirstAttentionOperand = 2800;
+
+void execute_attention(const Record& operation, const Record& operands) {
+  std::vector<TensorRef> tensors;
+  for (int i = 0; i < 5; ++i) {
+    const TensorRef given = bound(*operation.parts.at(kFirstAttentionOperand + i), operands);
+    if (given.rank != 4 || given.shape[1] != 1) violation("attention has several heads a sample");
+    tensors.push_back({given.data,
+                       given.type,
+                       3,
+                       {given.shape[0], given.shape[2], given.shape[3]},
+                       {given.strides[0], given.strides[2], given.strides[3]}});
+  }
+  TensorRef log_sums = tensors[4];
+  log_sums = {log_sums.data,
+              log_sums.type,
+              2,
+              {log_sums.shape[0], log_sums.strides[0]},
+              {log_sums.strides[0], 1}};
+  const Attend attend{{tensors[0], tensors[1], tensors[2], log_sums}, tensors[3]};
+  const void* scale = operands.get<void*>(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS).back();
+  if (*static_cast<const float*>(scale) != attend.of.scale()) violation("attention is misscaled");
+  injected_failure("attention");  // Lists it in the log.
+  if (executes()) HostBackend().launch(attend, FeatureRange::count_in(attend.y));
+}
+
 }  // namespace
 
 cudnnStatus_t execute_plan(const Record& plan, const Record& operands) {
   const Record& graph = *plan.parts.at(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
                              ->parts.at(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH);
   const Record& operation = *graph.parts.at(CUDNN_ATTR_OPERATIONGRAPH_OPS);
+  memory().require_live(operands.get<void*>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE).at(0),
+                        plan.workspace_bytes, "cuDNN's workspace");
+  if (operation.type == kAttentionDescriptor) {
+    execute_attention(operation, operands);
+    return CUDNN_STATUS_SUCCESS;
+  }
   const Roles roles = roles_of(operation);
   const std::array tensors = {bound(*operation.parts.at(roles.x), operands),
                               bound(*operation.parts.at(roles.w), operands),
                               bound(*operation.parts.at(roles.y), operands)};
-  memory().require_live(operands.get<void*>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE).at(0),
-                        plan.workspace_bytes, "cuDNN's workspace");
   if (!take_library_memory(tensors[0])) return CUDNN_STATUS_EXECUTION_FAILED;
   if (executes()) {
     HostBackend().convolve({described(roles.direction, tensors, *operation.parts.at(roles.window)),

@@ -40,11 +40,13 @@ std::vector<std::vector<std::string>> variants_of(const Workload& workload) {
               {"mode=infer", "engine=cudnn"},
               {"caffe=2014", "optimizer=adam", "test_batch=2", "test_interval=2"},
               {"engine=cudnn", "test_batch=2"}};
-    case Framework::eager: break;
+    case Framework::eager:
+    case Framework::recorded: break;
   }
   return {{},
           {"mode=infer"},
           {"optimizer=adam", "zero_grad=keep", "layout=channels_last"},
+          {"optimizer=adamw", "checkpoint=true"},
           {"val_every=2", "val_steps=2", "val_grad=true"}};
 }
 

@@ -33,6 +33,13 @@ ParameterValues with_gradients_kept(ParameterValues values) {
   return values;
 }
 
+std::optional<ParameterValues> with_checkpointing(ParameterValues values) {
+  if (text_of(values, "mode") != "train" || text_of(values, "checkpoint") != "false")
+    return std::nullopt;
+  values["checkpoint"] = "true";
+  return values;
+}
+
 ParameterValues without_validation_gradients(ParameterValues values) {
   values.at("val_grad") = "false";
   return values;
@@ -69,6 +76,7 @@ std::vector<CappedInput> input_caps(const Workload& workload, ParameterValues va
 
 std::string describe_input(const ParameterValues& values, const Job& job) {
   const auto text = [&](const std::string& key) { return text_of(values, key); };
+  if (job.recording) return "the script's own";
   if (text("multiscale") == "true" && text("mode") == "train") return "multi-scale";
   if (values.contains("min_side")) {
     const std::string images = values.contains("sizes") ? text("sizes") : "COCO";

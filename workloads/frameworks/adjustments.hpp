@@ -9,6 +9,8 @@ namespace oombench::inline workloads {
 
 /// Gradients then outlive each forward pass, as they do while they accumulate.
 ParameterValues with_gradients_kept(ParameterValues values);
+/// Nothing if the job does not train, has it already, or is of a framework that lacks it.
+std::optional<ParameterValues> with_checkpointing(ParameterValues values);
 ParameterValues without_validation_gradients(ParameterValues values);
 ParameterValues with_validation_batch(const Workload& workload, ParameterValues values,
                                       std::int64_t batch);

@@ -49,9 +49,12 @@ void add_extra_allocations(Program& program, const JobOptions& options) {
   if (extras.leak_bytes > 0) {
     added.push_back(labelled(program, Kind::allocate_for_ever, extras.leak_bytes, phase, "leak"));
   }
-  for (Section* step : {&program.first_step, &program.later_step}) {
-    step->insert(end_of_forward(program, *step), added.begin(), added.end());
-  }
+  const auto add_to = [&](Section& step) {
+    step.insert(end_of_forward(program, step), added.begin(), added.end());
+  };
+  add_to(program.first_step);
+  add_to(program.later_step);
+  std::for_each(program.recorded_steps.begin(), program.recorded_steps.end(), add_to);
 }
 
 }  // namespace oombench::inline workloads

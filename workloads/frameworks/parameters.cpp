@@ -20,7 +20,10 @@ std::vector<Parameter> with_common_parameters(std::vector<Parameter> own,
 
 std::vector<Parameter> with_eager_parameters(std::vector<Parameter> own,
                                              const JobOptions& defaults) {
-  own = with_common_parameters(std::move(own), defaults);
+  own = with_common_parameters(std::move(own), {.mode = defaults.mode});
+  *std::find_if(own.begin(), own.end(), [](const auto& each) { return each.key == "optimizer"; }) =
+      choice("optimizer", {"sgd", "adam", "adamw"}, "SGD with momentum, Adam or AdamW",
+             static_cast<std::size_t>(defaults.optimizer));
   own.insert(
       own.end(),
       {choice("zero_grad", {"none", "keep"}, "drop the gradients each step, or zero them in place",
@@ -29,6 +32,9 @@ std::vector<Parameter> with_eager_parameters(std::vector<Parameter> own,
               static_cast<std::size_t>(defaults.layout)),
        choice("conv_search", {"heuristic", "benchmark"}, "how cuDNN's engines are chosen",
               static_cast<std::size_t>(defaults.conv_search)),
+       choice("checkpoint", {"false", "true"}, "run each block again in backward, to save memory"),
+       byte_size("cublas_workspace", defaults.blas_workspace_bytes,
+                 "as CUBLAS_WORKSPACE_CONFIG sets it; 0: PyTorch's default"),
        number("ranks", 1, 1, 65536, "processes of DistributedDataParallel, each with a card"),
        byte_size("nccl_reserve", 512 << 20, "what NCCL holds on each rank's card; an assumption"),
        number("val_every", 0, 0, 1'000'000'000, "validate after this many steps; 0: never"),
@@ -47,12 +53,14 @@ JobOptions read_common_options(const Arguments& arguments) {
 }
 
 void read_eager_options(const Arguments& arguments, JobOptions& options) {
+  if (arguments.word("optimizer") == "adamw") options.optimizer = Optimizer::adamw;
   options.zero_grad = arguments.word("zero_grad") == "keep" ? ZeroGrad::keep : ZeroGrad::none;
   options.layout = arguments.word("layout") == "nchw" ? Layout::nchw : Layout::channels_last;
   if (arguments.word("conv_search") == "benchmark")
     options.conv_search = WorkspacePolicy::benchmark;
   options.validation = {arguments.number("val_every"), arguments.number("val_batch"),
                         arguments.number("val_steps"), arguments.word("val_grad") == "true"};
+  options.blas_workspace_bytes = arguments.number("cublas_workspace");
   options.ranks = arguments.number("ranks");
   options.nccl_reserve_bytes = arguments.number("nccl_reserve");
 }

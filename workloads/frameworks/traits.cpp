@@ -3,6 +3,7 @@
 #include "workloads/frameworks/eager/eager.hpp"
 #include "workloads/frameworks/layered/lowering.hpp"
 #include "workloads/frameworks/parameters.hpp"
+#include "workloads/frameworks/recorded/recorded.hpp"
 
 namespace oombench::inline workloads {
 
@@ -25,7 +26,8 @@ const FrameworkTraits& traits_of(Framework framework) {
         .compile = compile_layered,
         .advice = caffe_advice(),
         .validation_batch_key = "test_batch",
-        .counts_elements_in_int = true}}};
+        .counts_elements_in_int = true}},
+      {Framework::recorded, {.compile = compile_recorded, .advice = pytorch_advice()}}};
   return traits.at(framework);
 }
 

@@ -57,6 +57,11 @@ class CellCheck {
   Checked run() && {
     if (old_.definition != new_.definition)
       checked_.changes.emplace_back("the workload's definition changed");
+    for (const auto& [name, version] : new_.versions) {
+      if (const auto was = old_.versions.find(name);
+          was != old_.versions.end() && was->second != version)
+        checked_.changes.push_back(fmt::format("{}: {} -> {}", name, was->second, version));
+    }
     if (are_settled()) {
       // Under --search, a larger value has a smaller max batch.
       if (new_.max_batch < old_.max_batch && current_.run.settings.search.empty()) {

@@ -14,6 +14,8 @@ engine::CellRequest catalogue_request(const std::string& workload) {
 }
 
 engine::Cell cell_of(const CellSettings& stored) {
+  if (!stored.command.empty())
+    throw UsageError("a command that a result names is never run: " + in_quotes(stored.workload));
   std::optional<std::string> sizes_file;
   if (const auto found = stored.parameters.find(image_sizes_parameter().key);
       found != stored.parameters.end())

@@ -73,7 +73,8 @@ SweepProgress::SweepProgress(const std::vector<engine::Cell>& cells, const engin
                              const SweepObserver& observer)
     : observer_(observer), shares_(cells.size()) {
   parallel_for(cells.size(), target.jobs, [&](std::size_t i) {
-    if (observer.should_stop && observer.should_stop()) return;
+    if (cells[i].request.workload->script || (observer.should_stop && observer.should_stop()))
+      return;
     estimate(shares_[i], target.place(cells[i].spec, headroom_of(settings, cells[i].settings)),
              settings, extras);
   });
@@ -90,7 +91,7 @@ void SweepProgress::estimate(Share& share, engine::TrialSpec spec, const SweepSe
   if (spec.allocator.kind == engine::AllocatorKind::async) spec.allocator = {};
   const ExtraAllocations& kept = spec.job->options.extras;
   const std::int64_t batch = highest_batch(spec, settings, settings.steps.back());
-  share.skips_steps = !engine::input_varies(*spec.job) && kept.leak_bytes == 0;
+  share.skips_steps = !engine::input_varies(*spec.job) && !kept.leak();
   const double steps_until_repeat =
       kStepsUntilRepeat *
       real(std::clamp<std::int64_t>(kept.epoch_steps, 1, settings.steps.back()));

@@ -97,6 +97,9 @@ class CardSweep {
   void log(const std::string& line) const { observer_.log(card_, line); }
 
   void announce(double seconds) const {
+    if (cells_.front().request.workload->script)
+      return log(
+          fmt::format("Running the script about four times on {}.", printable(target_.device())));
     const std::size_t count = document_.missing.size();
     log(fmt::format("Sweeping {} {} on {}, up to {} steps. Expect about {}{}.", count,
                     count == 1 ? "cell" : "cells", printable(target_.device()),

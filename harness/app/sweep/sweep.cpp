@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "harness/app/sweep/script_sweep.hpp"
 #include "harness/app/sweep/shards.hpp"
 #include "harness/base/clock.hpp"
 #include "harness/base/parallel.hpp"
@@ -46,8 +47,11 @@ void continue_sweep(RunDocument& document, const std::vector<engine::Cell>& cell
   parallel_for(left.size(), target.runner->concurrency(), [&](std::size_t i) {
     try {
       CellResult result =
-          sweep_cell(left[i], target, target.real ? beside_card : *target.runner, document.settings,
-                     extras, [&](std::int64_t steps) { progress.add_steps(i, steps); });
+          left[i].request.workload->script
+              ? sweep_script(left[i], target, document.settings, extras)
+              : sweep_cell(left[i], target, target.real ? beside_card : *target.runner,
+                           document.settings, extras,
+                           [&](std::int64_t steps) { progress.add_steps(i, steps); });
       const std::scoped_lock lock(updating);
       *results[i] = std::move(result);
       std::erase(document.missing, missing_name(*results[i]));

@@ -6,6 +6,7 @@
 #include "harness/engine/diagnosis/failure_report.hpp"
 #include "harness/engine/search/max_batch.hpp"
 #include "harness/engine/search/simulated_search.hpp"
+#include "harness/engine/trial/placed_program.hpp"
 
 namespace oombench::engine {
 namespace {
@@ -38,6 +39,7 @@ class RemedyTrials {
                                            &RemedyTrials::expandable_segments,
                                            &RemedyTrials::accumulation,
                                            &RemedyTrials::amp,
+                                           &RemedyTrials::checkpointing,
                                            &RemedyTrials::input_cap};
     std::vector<std::optional<Remedy>> outcomes(attempts.size());
     parallel_for(attempts.size(), simulator_.concurrency(),
@@ -118,6 +120,7 @@ class RemedyTrials {
   // Headroom is always held back, since a batch that barely fits is no remedy.
   [[nodiscard]] std::optional<Remedy> accumulation() const {
     constexpr double kLeastHeadroomPercent = 5;
+    if (cell_.spec.job->recording) return std::nullopt;  // It cannot be made to keep its gradients.
     const Cell cell =
         with(&CellRequest::parameters, with_gradients_kept(cell_.settings.parameters));
     const std::int64_t wanted = run_.failed.batch;
@@ -139,6 +142,14 @@ class RemedyTrials {
       return std::nullopt;
     return attempt(RemedyKind::amp, with(&CellRequest::precision, Precision::amp),
                    advice_.mixed_precision());
+  }
+
+  [[nodiscard]] std::optional<Remedy> checkpointing() const {
+    const auto values = with_checkpointing(cell_.settings.parameters);
+    if (!values || !models_pytorch(cell_.spec)) return std::nullopt;
+    return first_that_works(
+        RemedyKind::checkpoint,
+        {{*values, "call each block through torch.utils.checkpoint, with use_reentrant=False"}});
   }
 
   [[nodiscard]] std::optional<Remedy> expandable_segments() const {
@@ -194,7 +205,7 @@ class RemedyTrials {
       try {
         remedy = attempt(kind, with(&CellRequest::parameters, change.parameters), change.advice);
       } catch (const InvalidNetwork&) {
-        break;  // The input has become too small for the network.
+        break;  // The input has become too small for the network, or it has no blocks.
       }
       if (remedy->worked) break;
     }

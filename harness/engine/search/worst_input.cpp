@@ -44,10 +44,14 @@ InputRanking::InputRanking(const Job& job) : job_(job) {
   if (job.inputs.distributions.empty()) return;
   // A second sample shows what an input costs by making its neighbours' padding grow.
   Program program = compile(job, std::min<std::int64_t>(2, largest_batch(job)));
-  std::map<SizeId, double> uses;
-  for (const Instruction& instruction : program.later_step) {
-    if (instruction.kind == Instruction::Kind::allocate) ++uses[instruction.bytes];
-  }
+  std::map<const Section*, std::map<SizeId, double>> uses_by_step;
+  const auto uses_in = [&](const Section& step) -> const auto& {
+    const auto [entry, is_new] = uses_by_step.try_emplace(&step);
+    for (std::size_t i = 0; is_new && i < step.size(); ++i) {
+      if (step[i].kind == Instruction::Kind::allocate) ++entry->second[step[i].bytes];
+    }
+    return entry->second;
+  };
   std::vector<std::int64_t> sizes;
   for (const Distribution& table : job.inputs.distributions) {
     std::vector<std::pair<double, const Distribution::Row*>> rows;
@@ -55,7 +59,10 @@ InputRanking::InputRanking(const Job& job) : job_(job) {
       program.sizes.plant(PlantedInput{0, ranked_.size(), row.values, row.group});
       program.sizes.evaluate(0, 0, sizes);
       double bytes = 0;
-      for (const auto& [size, count] : uses) bytes += count * static_cast<double>(sizes[size]);
+      const Section& step =
+          program.recorded_steps.empty() ? program.later_step : program.recorded_steps.at(sizes[0]);
+      for (const auto& [size, count] : uses_in(step))
+        bytes += count * static_cast<double>(sizes[size]);
       rows.emplace_back(bytes, &row);
     }
     // Rows that a neighbour's size hides are told apart by their own values.
@@ -96,6 +103,7 @@ std::shared_ptr<const Job> InputRanking::without_spikes(std::int64_t batch) cons
         if (its.columns == table.columns &&
             !std::all_of(its.rows.begin(), its.rows.end(), is_spike))
           std::erase_if(its.rows, is_spike);
+        its.opening.clear();
       }
     }
   }
@@ -104,7 +112,8 @@ std::shared_ptr<const Job> InputRanking::without_spikes(std::int64_t batch) cons
 
 std::shared_ptr<const Job> without_input(const Job& job, const PlantedInput& input) {
   auto reduced = std::make_shared<Job>(job);
-  auto& rows = reduced->inputs.distributions.at(input.distribution).rows;
+  reduced->inputs.distributions.at(input.distribution).opening.clear();
+  auto& rows = reduced->inputs.distributions[input.distribution].rows;
   std::erase_if(rows, [&](const Distribution::Row& row) { return row.values == input.values; });
   return rows.empty() ? nullptr : reduced;
 }

@@ -31,6 +31,8 @@ class Tally {
     walk(program_, program_.resize, number, &workspace);
     if (number > 0) {
       walk(program_, program_.first_step, 0, nullptr);
+      for (const auto& [from, to] : program_.handovers)
+        live_ -= std::exchange(held_[to], std::exchange(held_[from], 0));
       // The first step has shown what each one adds to the piles.
       const Bytes piled =
           std::min(apply(Dim::Kind::multiply, leaked_, number) +
@@ -44,7 +46,7 @@ class Tally {
     if (validation && validation->has_run_by(number - 1)) validate(*validation, 0, 1, nullptr);
 
     peak_ = {};
-    walk(program_, program_.section_of(number), number, &workspace);
+    walk(program_, program_.section_of(number, seed_), number, &workspace);
     if (validation && validation->ends(number))
       validate(*validation, number, validation->passes, &workspace);
     peak_.piled_up = leaked_ + kept_;

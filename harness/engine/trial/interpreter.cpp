@@ -47,7 +47,9 @@ std::optional<Failure> Interpreter::step(std::int64_t number, bool compute) {
     if (auto failed = execute(training_, program_.resize, number, compute)) return failed;
   }
   if (compute) executor_->begin_step(number);
-  if (auto failed = execute(training_, program_.section_of(number), number, compute)) return failed;
+  if (auto failed = execute(training_, program_.section_of(number, seed_), number, compute))
+    return failed;
+  hand_over();
   if (compute) executor_->end_step(number);
 
   if (validation && validation->ends(number)) {
@@ -88,7 +90,16 @@ std::optional<Failure> Interpreter::restore_state() {
       lasting.push_back(*it);
   }
   std::reverse(lasting.begin(), lasting.end());
-  return execute(training_, lasting, 0, false);
+  auto failed = execute(training_, lasting, 0, false);
+  hand_over();
+  return failed;
+}
+
+void Interpreter::hand_over() {
+  for (const auto& [from, to] : program_.handovers) {
+    allocator_.vacate(slots_[to]);
+    std::swap(slots_[to], slots_[from]);
+  }
 }
 
 std::optional<Failure> Interpreter::execute(Frame& frame, const Section& section, std::int64_t draw,

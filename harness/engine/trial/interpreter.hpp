@@ -53,6 +53,7 @@ class Interpreter {
 
   std::optional<Failure> execute(Frame& frame, const Section& section, std::int64_t draw,
                                  bool compute);
+  void hand_over();
   /// Whether the workspaces that convolutions ask for first are among the frame's sizes.
   bool evaluate_first_choices(Frame& frame);
   /// Serves the requests from `first` up to `end`, and returns how many came before one that

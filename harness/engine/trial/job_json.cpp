@@ -28,8 +28,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Window, kernel, stride, padding, dilation, gr
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attributes, window, unary, binary, loss, axis, batch_axes,
                                    average, transpose_left, transpose_right, training, permutation,
                                    scalar, extent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Node, op, inputs, outputs, attributes, direction, phase, layer,
-                                   loop)
+
+/// Later fields are written only when they are set, so that older cells keep their definitions.
+struct NodeAsReleased : Node {};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeAsReleased, op, inputs, outputs, attributes, direction,
+                                   phase, layer, loop)
+void to_json(Json& out, const Node& node) {
+  out = NodeAsReleased{node};
+  if (node.block != 0) out["block"] = node.block;
+  if (node.attributes.strided) out["strided"] = true;
+}
+void from_json(const Json& in, Node& node) {
+  const auto released = in.get<NodeAsReleased>();
+  node = static_cast<const Node&>(released);
+  node.block = in.value("block", 0U);
+  node.attributes.strided = in.value("strided", false);
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorInfo, shape, type, role, storage, per_sample, raw, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Graph, tensors, nodes, layers, results)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Distribution::Row, values, weight, group)
@@ -49,11 +64,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OptionsAsReleased, mode, optimizer, zero_grad
                                    conv_search, validation, habits, ranks, nccl_reserve_bytes)
 void to_json(Json& out, const JobOptions& options) {
   out = OptionsAsReleased{options, options.extras, static_cast<int>(options.precision)};
+  if (options.blas_workspace_bytes != 0) out["blas_workspace_bytes"] = options.blas_workspace_bytes;
 }
 void from_json(const Json& in, JobOptions& options) {
   const auto released = in.get<OptionsAsReleased>();
   options = static_cast<const JobOptions&>(released);
   options.extras = released.habits;
+  options.blas_workspace_bytes = in.value("blas_workspace_bytes", Bytes{0});
   options.precision = static_cast<Precision>(released.precision);
 }
 

@@ -1,5 +1,6 @@
 #include "harness/engine/trial/placed_program.hpp"
 
+#include <set>
 #include <utility>
 
 #include "harness/engine/device/multiprocessor.hpp"
@@ -81,7 +82,9 @@ class OperatorMemory {
         lasting.push_back({Kind::allocate, slot, routine.sizes.intern(bytes), index});
     };
     run.blas_workspace = run.node.phase == Phase::backward ? backward_ : forward_;
-    need(*run.blas_workspace, blas_workspace_bytes(placement_.compute_capability));
+    const Bytes chosen = placement_.job->options.blas_workspace_bytes;
+    need(*run.blas_workspace,
+         chosen > 0 ? chosen : blas_workspace_bytes(placement_.compute_capability));
     if (run.node.inputs.size() > 2) need(fused_, kBlasLtWorkspaceBytes);
   }
 
@@ -125,16 +128,49 @@ class OperatorMemory {
   std::map<Sum, std::pair<SizeId, SizeId>> staging_sizes_;
 };
 
+/// A recording has cuBLAS's workspaces already. They are the blocks of their sizes that stay put.
+void move_recorded_workspaces(Program& program, const Placement& placement) {
+  std::vector<std::int64_t> sizes;
+  program.sizes.evaluate(0, 0, sizes);
+  std::set<Slot> passing;
+  for (const Handover& handover : program.handovers) passing.insert(handover.from);
+  for (const Instruction& instruction : program.first_step) {
+    if (instruction.kind == Kind::free) passing.insert(instruction.slot);
+  }
+  Section lasting;
+  std::erase_if(program.first_step, [&](const Instruction& instruction) {
+    const Bytes bytes = sizes[instruction.bytes];
+    if (instruction.kind != Kind::allocate || passing.contains(instruction.slot) ||
+        bytes != blas_workspace_bytes(placement.compute_capability))
+      return false;
+    lasting.push_back(instruction);
+    return true;
+  });
+  const auto append = [&](Section& to) { to.insert(to.end(), lasting.begin(), lasting.end()); };
+  if (placement.lasting_blocks == LastingBlocks::early) return append(program.load);
+  append(program.later_step);
+  std::for_each(program.recorded_steps.begin(), program.recorded_steps.end(), append);
+}
+
 bool has_libraries(const TrialSpec& spec) {
   return models_pytorch(spec) && spec.device.card.context_bytes > 0;
+}
+
+bool has_operator(const Job& job, Op op) {
+  const std::vector<Node>& nodes = job.graph.nodes;
+  return std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) { return node.op == op; });
+}
+
+std::shared_ptr<const Job> job_on_its_card(const TrialSpec& spec) {
+  if (!has_operator(*spec.job, Op::attention)) return spec.job;
+  const int capability = spec.device.card.compute_capability;
+  return with_job(spec, [&](Job& job) { job.options.compute_capability = capability; }).job;
 }
 
 }  // namespace
 
 bool has_lasting_blocks(const TrialSpec& spec) {
-  const std::vector<Node>& nodes = spec.job->graph.nodes;
-  return has_libraries(spec) && std::any_of(nodes.begin(), nodes.end(),
-                                            [](const Node& node) { return node.op == Op::matmul; });
+  return has_libraries(spec) && (spec.job->recording || has_operator(*spec.job, Op::matmul));
 }
 
 std::shared_ptr<const Program> program_of(const TrialSpec& spec) {
@@ -149,9 +185,11 @@ std::shared_ptr<const Program> program_of(const TrialSpec& spec) {
                       spec.planted};
   if (placement == latest.first) return latest.second;
 
-  auto program = std::make_shared<Program>(compile(*spec.job, spec.batch));
+  auto program = std::make_shared<Program>(compile(*job_on_its_card(spec), spec.batch));
   program->sizes.plant(spec.planted);
   if (placement.has_libraries) OperatorMemory(*program, placement).add();
+  if (spec.job->recording && spec.lasting_blocks != LastingBlocks::usual)
+    move_recorded_workspaces(*program, placement);
   latest = {std::move(placement), program};
   return program;
 }

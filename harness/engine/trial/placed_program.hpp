@@ -9,7 +9,8 @@ inline constexpr const char* kModelledPyTorch = "2.11";
 
 /// Under TensorFlow's allocator, the eager framework stands in for TensorFlow.
 inline bool models_pytorch(const TrialSpec& spec) {
-  return spec.job->framework == Framework::eager && spec.allocator.kind != AllocatorKind::bfc;
+  return (spec.job->framework == Framework::eager || spec.job->recording) &&
+         spec.allocator.kind != AllocatorKind::bfc;
 }
 
 /// Whether `spec.lasting_blocks` has anything to move.

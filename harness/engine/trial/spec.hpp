@@ -65,8 +65,9 @@ inline TrialSpec without_validation(const TrialSpec& spec) {
 }
 
 inline TrialSpec without_piling_up(const TrialSpec& spec) {
-  return with_job(
-      spec, [](Job& job) { job.options.extras.leak_bytes = job.options.extras.epoch_steps = 0; });
+  return with_job(spec, [](Job& job) {
+    job.options.extras = {.outside_pool_bytes = job.options.extras.outside_pool_bytes};
+  });
 }
 
 }  // namespace oombench::engine

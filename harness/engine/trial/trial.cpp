@@ -47,7 +47,7 @@ class Trial {
         program_(*placed_),
         interpreter_(program_, machine, spec.seed),
         schedule_(program_, machine.executor != nullptr ? spec.compute : Compute::none, spec),
-        can_repeat_(!program_.varies() && spec.job->options.extras.leak_bytes == 0),
+        can_repeat_(!program_.varies() && !spec.job->options.extras.leak()),
         cycle_steps_(
             std::lcm(program_.epoch_steps, program_.validation ? program_.validation->every : 1)) {}
 

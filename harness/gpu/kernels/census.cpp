@@ -51,6 +51,18 @@ std::int64_t turns(const MarkOverlaps& /*f*/) { return kBoxesPerWord; }
 std::int64_t turns(const SuppressBlock& /*f*/) { return 2 * kBoxesPerWord; }
 std::int64_t turns(const ListSurvivors& f) { return f.mask.shape[1]; }
 std::int64_t turns(const FindNeighbours& f) { return f.points.shape[1] * f.indices.shape[2]; }
+std::int64_t turns(const Attend& f) {
+  return f.of.k.shape[1] * (f.of.k.shape[2] + kFeaturesPerThread);
+}
+std::int64_t turns(const MultiplyRows& f) { return f.a.shape[2]; }
+std::int64_t turns(const AttentionGradient& f) {
+  return std::max(f.of.q.shape[1], f.of.k.shape[1]) *
+         (f.of.k.shape[2] + f.of.v.shape[2] + kFeaturesPerThread);
+}
+std::int64_t turns(const SparseConvolution& f) {
+  if (f.direction == Direction::backward_weights) return SparseConvolution::kRowsPerThread;
+  return f.direction == Direction::forward ? f.w.shape[1] * f.w.shape[2] : f.w.shape[0];
+}
 std::int64_t turns(const LogSoftmax& f) { return 3 * last_extent(f.y); }
 std::int64_t turns(const LogSoftmaxGradient& f) { return 2 * last_extent(f.dx); }
 

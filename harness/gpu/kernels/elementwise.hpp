@@ -57,6 +57,10 @@ struct Upload {
 
 OOMBENCH_PORTABLE inline float sigmoid(float x) { return 1 / (1 + expf(-x)); }
 
+/// The chance that a standard normal variable is below x.
+OOMBENCH_PORTABLE inline float normal_below(float x) { return erfcf(-x * 0.70710678F) / 2; }
+OOMBENCH_PORTABLE inline float normal_density(float x) { return expf(-x * x / 2) * 0.39894228F; }
+
 struct ApplyUnary {
   TensorRef x;
   TensorRef y;
@@ -85,6 +89,8 @@ struct ApplyUnary {
       case Unary::square: return value * value;
       case Unary::scale: return value * scalar;
       case Unary::shift: return value + scalar;
+      case Unary::silu: return value * sigmoid(value);
+      case Unary::gelu: return value * normal_below(value);
       case Unary::clamp_min: break;
     }
     return value < scalar ? scalar : value;
@@ -149,6 +155,8 @@ struct UnaryGradient {
       case Unary::square: return incoming * 2 * value;
       case Unary::scale: return incoming * scalar;
       case Unary::shift: return incoming;
+      case Unary::silu: return incoming * sigmoid(value) * (1 + value * sigmoid(-value));
+      case Unary::gelu: return incoming * (normal_below(value) + value * normal_density(value));
       case Unary::clamp_min: break;
     }
     return value >= scalar ? incoming : 0;

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "harness/gpu/kernels/arrange.hpp"
+#include "harness/gpu/kernels/attention.hpp"
 #include "harness/gpu/kernels/batch_norm.hpp"
 #include "harness/gpu/kernels/compaction.hpp"
 #include "harness/gpu/kernels/elementwise.hpp"
@@ -18,6 +19,7 @@
 #include "harness/gpu/kernels/ranking.hpp"
 #include "harness/gpu/kernels/reduction.hpp"
 #include "harness/gpu/kernels/roi_align.hpp"
+#include "harness/gpu/kernels/sparse_convolution.hpp"
 #include "harness/gpu/kernels/tiled_reduction.hpp"
 #include "harness/gpu/kernels/vectorized.hpp"
 
@@ -36,13 +38,13 @@ using Kernel = std::variant<
     TakeAlong, ExtremumGradient, RoiAlign, RoiAlignGradient, MarkOverlaps, SuppressBlock,
     ListSurvivors, ApproachSubset, ChooseFarthest, FindNeighbours, LogSoftmax, LogSoftmaxGradient,
     NllLoss, NllLossGradient, PointwiseLoss, PointwiseLossGradient, SgdStep, AdamMoments, AdamStep,
-    MemoryPattern, Vectorized<Fill>, Vectorized<Copy>, Vectorized<ApplyUnary>,
-    Vectorized<UnaryGradient>, Vectorized<ApplyBinary>, Vectorized<Normalize>,
-    Vectorized<NormalizeGradient>, Vectorized<PointwiseLoss>, Vectorized<PointwiseLossGradient>,
-    Vectorized<SgdStep>, Vectorized<AdamMoments>, Vectorized<AdamStep>, TiledReduction<FloatSum>,
-    TiledReduction<IntegerSum>, TiledReduction<LossSum>, TiledReduction<Extremum>, SelectBest,
-    PlaceByRank, CountNonZero, ListNonZero, SweepOverlaps, SampleFarthest, WideLogSoftmax,
-    PutClaimedRows>;
+    Attend, MultiplyRows, AttentionGradient, SparseConvolution, MemoryPattern, Vectorized<Fill>,
+    Vectorized<Copy>, Vectorized<ApplyUnary>, Vectorized<UnaryGradient>, Vectorized<ApplyBinary>,
+    Vectorized<Normalize>, Vectorized<NormalizeGradient>, Vectorized<PointwiseLoss>,
+    Vectorized<PointwiseLossGradient>, Vectorized<SgdStep>, Vectorized<AdamMoments>,
+    Vectorized<AdamStep>, TiledReduction<FloatSum>, TiledReduction<IntegerSum>,
+    TiledReduction<LossSum>, TiledReduction<Extremum>, SelectBest, PlaceByRank, CountNonZero,
+    ListNonZero, SweepOverlaps, SampleFarthest, WideLogSoftmax, PutClaimedRows>;
 
 inline constexpr std::size_t kFirstFastPath = Kernel(Vectorized<Fill>{}).index();
 

@@ -41,6 +41,40 @@ void matmul(const Call& call, Backend& backend) {
   }
 }
 
+void attention_backward(const Call& call, Backend& backend) {
+  using To = AttentionGradient::To;
+  const auto& in = call.inputs;
+  const Attention of{in.at(1), in.at(2), in.at(3), in.at(5)};
+  const TensorRef& products = call.outputs.at(3);
+  for_each_element(products, MultiplyRows{in[0], in[4], products}, backend);
+  for (const To to : {To::queries, To::keys, To::values}) {
+    const TensorRef& result = call.outputs.at(static_cast<std::size_t>(to));
+    if (!is_empty(result))
+      backend.launch(AttentionGradient{of, in[0], products, result, to},
+                     FeatureRange::count_in(result));
+  }
+}
+
+void attention(const Call& call, Backend& backend) {
+  if (!is_forward(call)) return attention_backward(call, backend);
+  const Attention of{call.inputs.at(0), call.inputs.at(1), call.inputs.at(2), call.outputs.at(1)};
+  const TensorRef& y = call.outputs[0];
+  fill(of.log_sums, 0, backend);
+  if (is_empty(y) || is_empty(of.k)) return fill(y, 0, backend);
+  backend.launch(Attend{of, y}, FeatureRange::count_in(y));
+}
+
+void sparse_convolution(const Call& call, Backend& backend) {
+  const auto& in = call.inputs;
+  const TensorRef& result = call.outputs.at(0);
+  SparseConvolution sums{in.at(0), in.at(1), result, in.at(2), call.direction};
+  if (call.direction == Direction::backward) std::swap(sums.x, sums.y);
+  if (call.direction == Direction::backward_weights)
+    sums = {in[1], result, in[0], in[2], call.direction};
+  fill(is_forward(call) ? call.outputs.at(1) : result, 0, backend);
+  if (sums.count() > 0) backend.launch(sums, sums.count());
+}
+
 void max_pool(const Call& call, Backend& backend) {
   const Window window = on_all_axes(call.attributes.window, call.inputs.at(0).rank);
   const TensorRef from = with_all_axes(call.inputs.at(0));
@@ -135,6 +169,8 @@ std::vector<Launcher> arithmetic_launchers() {
   return {
       {Op::convolution, convolution, always},
       {Op::matmul, matmul, always},
+      {Op::attention, attention, always},
+      {Op::sparse_convolution, sparse_convolution, is_forward},
       {Op::max_pool, max_pool, always},
       {Op::unary, unary, always},
       {Op::binary, binary, always},

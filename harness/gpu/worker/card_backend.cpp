@@ -1,5 +1,6 @@
 #include "harness/gpu/worker/card_backend.hpp"
 
+#include "harness/gpu/kernels/launches.hpp"
 #include "harness/gpu/worker/cudnn_batch_norm.hpp"
 #include "harness/gpu/worker/cudnn_device.hpp"
 #include "harness/gpu/worker/launch.hpp"
@@ -42,12 +43,16 @@ CardBackend::CardBackend()
       cublas_(create_cublas()),
       scratch_(allocate_words(FastPaths::kScratchWords)),
       convolver_(cudnn_.get()),
-      fast_paths_(*this, {static_cast<std::uint64_t*>(scratch_.get()), FastPaths::kScratchWords}) {}
+      fast_paths_(*this, {static_cast<std::uint64_t*>(scratch_.get()), FastPaths::kScratchWords}),
+      attention_(cudnn_.get(), {static_cast<std::byte*>(scratch_.get()),
+                                FastPaths::kScratchWords * sizeof(std::uint64_t)}) {}
 
 void CardBackend::execute(const Call& call) {
+  if (call.op == Op::attention && launches::is_forward(call))
+    launches::fill(call.outputs.at(1), 0, *this);
   if (is_cudnn_batch_norm(call)) {
     run_batch_norm(cudnn_.get(), call);
-  } else {
+  } else if (!attention_.run(call)) {
     fast_paths_.execute(call);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "harness/gpu/kernels/fast_paths.hpp"
 #include "harness/gpu/worker/convolver.hpp"
+#include "harness/gpu/worker/cudnn_attention.hpp"
 
 namespace oombench::gpu {
 
@@ -34,6 +35,7 @@ class CardBackend final : public Backend {
   Handle<void*, cudaFree> scratch_;
   Convolver convolver_;
   FastPaths fast_paths_;
+  CudnnAttention attention_;
   std::bitset<std::variant_size_v<Kernel>> launched_;
 };
 

@@ -41,6 +41,16 @@ Tensor point_loss(Builder& net) {
   return pointwise_loss(Loss::smooth_l1, scaled, upload(net, scaled.shape()));
 }
 
+Tensor token_loss(Builder& net) {
+  const Tensor tokens = upload(net, {2, 40, 8});
+  const Tensor queries = unary(Unary::gelu, linear("queries", tokens, 64) + -0.25);
+  const Tensor keys = unary(Unary::silu, linear("keys", tokens, 64) + -0.25);
+  const Tensor mixed = attention(queries, keys, linear("values", tokens, 64));
+  const Tensor pairs = upload(net, {3, 50}, DType::i32, 120);
+  const Tensor voxels = sparse_convolution("sparse", view(mixed, {80, 64}), 8, 3, pairs);
+  return mean(voxels * upload(net, voxels.shape()));
+}
+
 /// Sizes at which the fast paths need several blocks, or several turns of one. No sum here may
 /// cancel to zero, as a bias's gradient does before a batch norm: only its rounding would be left.
 Tensor large_loss(Builder& net) {
@@ -63,7 +73,8 @@ Job operator_tour(const JobOptions& options) {
   Builder net(job.graph, true);
   const Tensor first = image_loss(net);
   const Tensor second = first + point_loss(net);
-  net.set_results({second + large_loss(net)});
+  const Tensor third = second + token_loss(net);
+  net.set_results({third + large_loss(net)});
   return job;
 }
 

@@ -48,6 +48,11 @@ void make_cell_public(const RunDocument& run, CellResult& cell) {
     const std::string whole = std::exchange(path, without_folders(path));
     if (whole != path) paths.add(whole, path);
   };
+  // A script's arguments can hold anything, a password too, so only its name is published.
+  if (!cell.command.empty()) {
+    cell.workload = cell.label;
+    cell.command = {"YOUR-COMMAND"};
+  }
   shorten(cell.workload);
   for (auto& parameter : cell.parameters) {
     if (auto* text = std::get_if<std::string>(&parameter.second)) shorten(*text);

@@ -47,6 +47,11 @@ std::string refutation_note(const CellResult& cell) {
 
 std::string disagreement_note(const CellResult& cell) {
   if (cell.disagreements.empty()) return "";
+  if (!cell.command.empty()) {
+    return fmt::format(
+        "the script ran out of memory at batch {}, where its recording did not, and was believed",
+        cell.disagreements.back().batch);
+  }
   return fmt::format(
       "the card disagreed with its simulation in {} of its trials, and was believed. Simulation "
       "gave a max batch of {} and a safe batch of {}",

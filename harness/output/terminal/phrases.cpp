@@ -37,12 +37,14 @@ std::string workload_label(const CellSettings& cell) {
 
 std::string notes_text(const CellSettings& cell) {
   std::string text;
+  const std::string subject = cell.command.empty() ? printable(cell.workload) : "the script";
   for (const std::string& note : cell.notes)
-    text += fmt::format("NOTE on {}: {}\n", printable(cell.workload), printable(note));
+    text += fmt::format("NOTE on {}: {}\n", subject, printable(note));
   return text;
 }
 
 std::string cell_label(const CellSettings& cell) {
+  if (!cell.command.empty()) return workload_label(cell) + ", " + printable(cell.allocator);
   return fmt::format("{}, {}, {}", workload_label(cell), printable(cell.precision),
                      printable(cell.allocator));
 }
@@ -62,7 +64,14 @@ std::string short_label(const CellSettings& cell, const std::vector<CellResult>&
 }
 
 std::string command_to_print(const Failure& failure) {
-  return printable(failure.short_reproduce.empty() ? failure.reproduce : failure.short_reproduce);
+  // A control character stands only between single quotes, which are left for Bash's $'...'.
+  std::string command;
+  for (const char c :
+       failure.short_reproduce.empty() ? failure.reproduce : failure.short_reproduce) {
+    const std::string shown = printable({&c, 1});
+    command += shown.size() == 1 ? shown : "'$'" + shown + "''";
+  }
+  return command;
 }
 
 std::string where_it_failed(const Failure& failure, const std::string& library_message) {

@@ -19,6 +19,8 @@ std::vector<std::string> card_columns(const CellResult& cell) {
           speed > 0 ? fmt::format("{:.1f}", speed) : "-"};
 }
 
+bool is_script(const CellSettings& cell) { return !cell.command.empty(); }
+
 /// Its options stay in the table only where they tell rows apart.
 std::string allocator_in_table(const CellResult& cell, const RunDocument& document) {
   const bool has_sibling =
@@ -40,14 +42,19 @@ std::string table(const RunDocument& document) {
   const std::size_t first_length = heading.size();
   for (const std::int64_t steps : settings.steps) heading.push_back(with_commas(steps));
   heading.insert(heading.end(), {"Evidence", "Limited by"});
-  if (document.ran_on_a_card()) heading.insert(heading.end(), {"Steps computed", "Samples/s"});
+  const bool has_script = std::any_of(document.cells.begin(), document.cells.end(), is_script);
+  if (has_script) {
+    heading.emplace_back("Steps executed");
+  } else if (document.ran_on_a_card()) {
+    heading.insert(heading.end(), {"Steps computed", "Samples/s"});
+  }
   rows.add_row(heading);
   rows.add_rule();
 
   for (const CellResult& cell : document.cells) {
-    std::vector<std::string> row = {workload_label(cell), cell.precision,
-                                    allocator_in_table(cell, document),
-                                    cell.max_batch ? std::to_string(*cell.max_batch) : "?"};
+    std::vector<std::string> row = {
+        workload_label(cell), is_script(cell) ? "its own" : cell.precision,
+        allocator_in_table(cell, document), cell.max_batch ? std::to_string(*cell.max_batch) : "?"};
     for (const SafeBatch& safe : cell.safe) row.push_back(answer_text(safe, settings));
     if (cell.safe.empty()) {
       row.insert(row.end(), settings.steps.size(), "?");
@@ -56,7 +63,9 @@ std::string table(const RunDocument& document) {
       const SafeBatch& longest = cell.safe.back();
       row.push_back(evidence_text(longest, longest.any_length, settings));
       row.push_back(limiting_factor_text(longest));
-      if (document.ran_on_a_card()) {
+      if (has_script) {
+        row.push_back(card_columns(cell).front());
+      } else if (document.ran_on_a_card()) {
         for (const std::string& column : card_columns(cell)) row.push_back(column);
       }
     }
@@ -129,6 +138,8 @@ std::string legend(const RunDocument& document) {
         "A batch after \"or\" is SIMULATED, on fewer runs. Sweep with that change before you use "
         "it.\n";
   text += question_legend(settings);
+  if (std::any_of(document.cells.begin(), document.cells.end(), is_script))
+    return text + "The script ran for the steps executed. The others are SIMULATED, from those.\n";
   if (document.ran_on_a_card())
     text +=
         "The card did the arithmetic of the steps computed, and only allocated on the others.\n";

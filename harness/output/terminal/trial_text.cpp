@@ -68,11 +68,11 @@ std::string verdict(const TrialDocument& document) {
 }  // namespace
 
 std::string to_terminal_text(const TrialDocument& document) {
-  std::string text =
-      fmt::format("{}\n{}, {}, {}: batch {}, seed {}, {}% held back\n\n{}", heading(document),
-                  workload_label(document), document.precision, printable(document.allocator),
-                  document.batch, document.seed, document.headroom_percent,
-                  min_capacity_text(document) + verdict(document) + notes_text(document));
+  std::string text = fmt::format(
+      "{}\n{}, {}, {}: batch {}, seed {}, {}% held back\n\n{}", heading(document),
+      workload_label(document), document.command.empty() ? document.precision : "its own precision",
+      printable(document.allocator), document.batch, document.seed, document.headroom_percent,
+      min_capacity_text(document) + verdict(document) + notes_text(document));
   if (document.burn_in)
     text += "Burn-in: " + burn_in_summary(*document.burn_in, document.source) + ".\n";
   if (document.events == 0) return text;
@@ -82,8 +82,10 @@ std::string to_terminal_text(const TrialDocument& document) {
   figures.add_row({"Fallbacks", with_commas(document.workspace_fallbacks),
                    "convolutions that did not get their first choice of workspace"});
   if (document.steps_computed > 0)
-    figures.add_row(
-        {"Steps computed", with_commas(document.steps_computed), "the others only allocated"});
+    figures.add_row({document.command.empty() ? "Steps computed" : "Steps executed",
+                     with_commas(document.steps_computed),
+                     document.command.empty() ? "the others only allocated"
+                                              : "the others are simulated from those"});
   if (const auto speed = document.timing.samples_per_second;
       speed && document.source == Source::measured) {
     figures.add_row({"Samples a second", fmt::format("{:.1f}", *speed),

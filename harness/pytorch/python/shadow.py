@@ -27,6 +27,8 @@ UNSEEN = re.compile(
 )
 #: These read the length of their result back from the card.
 COUNTING = re.compile(r"^nms$|unique")
+#: A detector's boxes come from a sigmoid, and its loss may check them. Noise would fail the check.
+BOX_COORDINATES = 4
 
 
 @functools.cache
@@ -52,6 +54,15 @@ def keep_all(op: Any, results: Any, values: Any) -> None:
         keep(result, value)
 
 
+def follows_a_sigmoid(name: str, inputs: list[Any], output: Any) -> bool:
+    """Whether this is a sigmoid that gives boxes, or cheap work on what came from one."""
+    if HEAVY.search(name) or "empty" in name or output.dim() >= 4:
+        return False
+    if name == "sigmoid":
+        return bool(output.shape[-1:] == (BOX_COORDINATES,))
+    return any(getattr(x.untyped_storage(), "follows_a_sigmoid", False) for x in inputs)
+
+
 def is_of_the_network(name: str, inputs: list[Any], output: Any) -> bool:
     if HEAVY.search(name) or "empty" in name:
         return True
@@ -71,12 +82,14 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
     one only in its free memory may be given that one's as `known`, and then computes nothing.
     """
 
-    def __init__(self, known: list[Any] | None = None) -> None:
+    def __init__(self, known: list[Any] | None = None, keeps_answers: bool = True) -> None:
         super().__init__()
         reuse_host_memory()
         self.card = ctypes.CDLL("libcuda.so.1")
         self.known = known
         self.answers: list[Any] = []
+        self.keeps_answers = keeps_answers
+        self.has_counted = False
         self.count_is_given = False
         # Indexing and backward call nonzero from C++, where no mode sees it.
         self.kernels = torch.library.Library("aten", "IMPL")
@@ -88,7 +101,8 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
         name, value = self.known[len(self.answers)] if self.known else (name_of(op), find())
         if name != name_of(op):
             raise AssertionError(f"the same trial ran {name} before, where it now runs {op}")
-        self.answers.append((name, value))
+        if self.keeps_answers:
+            self.answers.append((name, value))
         return value
 
     @contextlib.contextmanager
@@ -102,6 +116,7 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
             self.card.oombench_answer_count(ctypes.c_int64(-1))
 
     def counted(self, op: Any, args: Any, kwargs: Any, on_card: Callable[[], Any]) -> Any:
+        self.has_counted = True
         values = None if self.known else compute(op, args, kwargs)
         with self.answering(self.answer(op, lambda: len(tensors_in(values)[0]))):
             results = on_card()
@@ -144,8 +159,11 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
             return results if outputs else values
         if self.known:
             return results
-        if not is_of_the_network(name, inputs, outputs[0]):
+        is_followed = follows_a_sigmoid(name, inputs, outputs[0])
+        if is_followed or not is_of_the_network(name, inputs, outputs[0]):
             keep_all(op, results, compute(op, args, kwargs))
+            if is_followed:
+                outputs[0].untyped_storage().follows_a_sigmoid = True
             return results
         is_made_blank = not inputs or name.endswith("_like") or name.startswith("new_")
         is_data = "empty" not in name and (is_made_blank or content_of(inputs[0]) is NETWORK_DATA)

@@ -80,18 +80,23 @@ bool names_a_file(const std::string& name) {
 }
 
 void feed_image_sizes(std::vector<Workload>& workloads, const std::string& path) {
-  const auto sizes = std::make_shared<const Distribution>(read_image_sizes(path));
-  bool is_taken = false;
-  for (Workload& workload : workloads) {
-    if (!workload.takes_image_sizes) continue;
-    is_taken = true;
-    workload = with_image_sizes(workload, sizes);
+  std::set<Names> kinds;
+  for (const Workload& workload : workloads) {
+    if (workload.takes_image_sizes) kinds.insert(workload.size_columns);
   }
-  if (!is_taken) {
+  if (kinds.empty()) {
     throw UsageError(
         "-p sizes: no chosen workload takes images of any size. Darknet and Caffe scale each image "
         "to the net, and an ONNX export needs input_names=['x'], dynamic_axes={'x': {0: 'batch', "
         "2: 'height', 3: 'width'}}");
+  }
+  for (const SizeTableFile& table : read_size_tables(path, kinds)) {
+    const auto sizes = std::make_shared<const Distribution>(table.sizes);
+    for (Workload& workload : workloads) {
+      if (!workload.takes_image_sizes || workload.size_columns != sizes->columns) continue;
+      workload = with_image_sizes(workload, sizes);
+      workload.notes.insert(workload.notes.end(), table.notes.begin(), table.notes.end());
+    }
   }
 }
 

@@ -59,6 +59,18 @@ TEST_F(RecordedPyTorch, DetectorsHaveItsPeaks) {
   }
 }
 
+TEST_F(RecordedPyTorch, NewerWorkloadsHaveItsPeaks) {
+  ASSERT_EQ(rows("newer_workloads").size(), 15);
+  for (const Json& row : rows("newer_workloads")) {
+    std::string parameters;
+    for (const auto& [key, value] : row.at("parameters").items())
+      parameters += fmt::format(" -p {}={}", key, value.dump());
+    const Json ours = trial(row, row.at("batch"), parameters);
+    expect_within(row.at("model") == "yolov8" ? 0.02 : 0.001, "peak_requested_bytes", ours, row);
+    expect_within(0.05, "peak_reserved_bytes", ours, row);
+  }
+}
+
 TEST_F(RecordedPyTorch, TheSameBatchesDieNearTheLimit) {
   ASSERT_EQ(rows("longer_runs").size(), 58);
   for (const Json& row : rows("longer_runs"))

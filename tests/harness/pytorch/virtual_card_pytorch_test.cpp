@@ -43,7 +43,8 @@ class VirtualCard : public ::testing::Test {
   }
 
   /// `our_parameters` are those that PyTorch cannot be given.
-  void expect_agreement(const Case& one, double share, const std::string& our_parameters = "") {
+  void expect_agreement(const Case& one, double share, const std::string& our_parameters = "",
+                        double reserved_share = 0.02) {
     std::string options =
         fmt::format("-w {} --precision {} -d sim:{} --batch {} --steps {} {}", one.workload,
                     one.precision, one.card, one.batch, one.steps, our_parameters);
@@ -56,7 +57,7 @@ class VirtualCard : public ::testing::Test {
       return ours.at(figure).get<double>() / static_cast<double>(bytes);
     };
     EXPECT_NEAR(ratio("peak_requested_bytes", theirs.peak_requested_bytes), 1, share);
-    EXPECT_NEAR(ratio("peak_reserved_bytes", theirs.peak_reserved_bytes), 1, 0.02);
+    EXPECT_NEAR(ratio("peak_reserved_bytes", theirs.peak_reserved_bytes), 1, reserved_share);
   }
 
   Finished run_script(const std::string& script) const {
@@ -92,13 +93,20 @@ TEST_F(VirtualCard, EveryClassifierHasPyTorchsPeaks) {
                          {"vgg16", "amp", "rtx-4090", 40, {"layout=channels_last"}},
                          {"vgg16", "fp32", "rtx-3090", 20, {"conv_search=benchmark"}},
                          {"mobilenet-v2", "fp32", "h100-80gb", 40},
-                         {"mobilenet-v2", "amp", "rtx-3090", 40}})
+                         {"mobilenet-v2", "amp", "rtx-3090", 40},
+                         {"mobilenet-v2", "amp", "t4", 40, {"checkpoint=true"}},
+                         {"convnext-tiny", "amp", "a100-40gb", 24, {"optimizer=adamw"}},
+                         {"vit-b-16", "amp", "h100-80gb", 24},
+                         {"vit-b-16", "amp", "t4", 24, {"checkpoint=true"}},
+                         {"unet3d", "amp", "rtx-4090", 2, {"size=64"}}})
     expect_agreement(one, 0.001);
 }
 
 TEST_F(VirtualCard, EveryDetectorHasPyTorchsPeaks) {
   const Names images = {"height=480", "width=640", "instances=7"};
   expect_agreement({"retinanet", "fp32", "rtx-3090", 2, images}, 0.01);
+  expect_agreement({"faster-rcnn", "fp32", "t4", 2, images}, 0.01, "", 0.06);
+  expect_agreement({"yolov8", "amp", "t4", 8, {"scale=s", "instances=40"}}, 0.03);
   // An untrained network finds about that many regions in an image.
   expect_agreement({"mask-rcnn", "fp32", "rtx-3090", 2, images}, 0.01, "-p mask_regions=9");
   expect_agreement({"mask-rcnn", "amp", "rtx-3090", 2, images}, 0.01, "-p mask_regions=9");

@@ -258,12 +258,11 @@ TEST(ImageSizes, AQuoteInsideAFieldIsText) {
 }
 
 TEST(ImageSizes, MeanTheSameHoweverTheyAreSaved) {
-  for (const char* text :
-       {"width,height\n640,480\n30,40\n640,480",
-        "Height;Width;Count\r\n480;640,0;2\r\n;;\r\n40;30;1\r\n",
-        "My images, 2026\n\nname\timg_w\tImage Height (px)\na\t30\t40\n# "
-        "two\nb\t640\t480\nc\t640.0\t4.8E+02",
-        "file, w, h, count\r\"a,\"\"b\n\", \"640\", 480, 2\r5\" disk,30,40,1\rx,9,9,0"}) {
+  for (const char* text : {"width,height\n640,480\n30,40\n640,480",
+                           "Height;Width;Count\r\n480;640,0;2\r\n;;\r\n40;30;1\r\n",
+                           "My images, 2026\n\nname\timg_w\tImage Height (px)\na\t30\t40\n# "
+                           "two\nb\t640\t480\nc\t640.0\t4.8E+02",
+                           "file, w, h, count\r\"a,\"\"b\n\", \"640\", 480, 2\r5\" disk,30,40,1"}) {
     EXPECT_THAT(flat_sizes(text), testing::ElementsAre(30, 40, 1, 640, 480, 2)) << text;
   }
 }
@@ -274,7 +273,7 @@ TEST(ImageSizes, AreRefusedWhereTheyCouldBeMisread) {
                                           {"width,height", "no image"},
                                           {"n,w,h\na,1,2\nTotal,1,2", "line 3 sums up"},
                                           {"width,height\n1,024,768", "line 2 has more fields"},
-                                          {"width;height\n\n1.024;768", "line 3: width"},
+                                          {"width;height\n\n1.5;768", "line 3: width"},
                                           {"width,height\n640", "line 2: height"},
                                           {"w,h,width\n1,2,3", "more than one width"},
                                           {"w,h\n\"1,2", "never closed"},
@@ -282,6 +281,16 @@ TEST(ImageSizes, AreRefusedWhereTheyCouldBeMisread) {
     EXPECT_THAT([&] { parse_image_sizes(entry.first); },
                 testing::ThrowsMessage<UsageError>(HasSubstr(entry.second)));
   }
+}
+
+TEST_F(ModelFiles, ATableOfVoxelsReplacesTheCountedFrames) {
+  const auto peak_with = [&](const std::string& row) {
+    const std::string file =
+        folder.write("voxels.csv", "level0,level1,level2,level3,level4\n" + row);
+    return peak_requested(spec_for("minkunet", 2, {"sizes=" + file}));
+  };
+  EXPECT_GT(peak_with("400000,200000,100000,40000,16000"),
+            3 * peak_with("40000,20000,10000,4000,1600"));
 }
 
 TEST_F(ModelFiles, ATableOfSizesReplacesCocoAndTheCrop) {
@@ -296,7 +305,7 @@ TEST_F(ModelFiles, ATableOfSizesReplacesCocoAndTheCrop) {
   EXPECT_THAT(oombench("trial -w resnet50 --batch 96 -d sim:t4 -p " + sizes).out,
               HasSubstr("resize inputs to at most 256 pixels"));
   for (const Workload& workload : workloads_for({})) {
-    if (!workload.takes_image_sizes) continue;
+    if (!workload.takes_image_sizes || !workload.sizes_are_of_images()) continue;
     const TrialSpec spec = spec_for(workload.name, 2, {"sizes=" + sample_model("sizes.csv")});
     EXPECT_TRUE(compile(*spec.job, 2).varies()) << workload.name;
   }

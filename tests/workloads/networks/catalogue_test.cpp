@@ -68,6 +68,9 @@ std::int64_t weight_count(const TrialSpec& spec) {
 
 TEST(Catalogue, NetworksHaveTheirRealNumberOfWeights) {
   EXPECT_EQ(weight_count(spec_for("resnet50", 1)), 25'557'032);
+  EXPECT_EQ(weight_count(spec_for("convnext-tiny", 1)), 28'589'128);
+  EXPECT_EQ(weight_count(spec_for("vit-b-16", 1)), 86'567'656);
+  EXPECT_EQ(weight_count(spec_for("yolov8", 1)), 25'902'624);
   EXPECT_NEAR(weight_count(spec_for("v2b", 1)), 1'356'009, 1'356);
   const std::int64_t frozen = (107'197'184 - 106'307'584) / 4;
   EXPECT_EQ(weight_count(spec_for("mask-rcnn", 1, {"classes=81"})), 177'390'292 / 4 - frozen);

@@ -1,5 +1,8 @@
-#include <gtest/gtest.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
 
+#include "harness/app/sweep/cells.hpp"
+#include "harness/engine/trial/trial.hpp"
 #include "tests/support/jobs.hpp"
 #include "workloads/core/inputs/kitti.hpp"
 #include "workloads/frameworks/compile.hpp"
@@ -42,6 +45,9 @@ TEST(PointClouds, HaveTheWeightsOfTheirConfigurations) {
             mlp_elements({{18, 64, 64}, {128, 64, 64}, {128, 64}, {192, 1024}, {1216, 512, 256}}) +
                 3'341);
   EXPECT_EQ(trained_elements("pointpillars"), 4'834'888);
+  EXPECT_EQ(trained_elements("second"), 5'325'576);
+  EXPECT_EQ(trained_elements("centerpoint"), 8'941'590);
+  EXPECT_EQ(trained_elements("minkunet"), 37'875'123);
 }
 
 // The second difference of a n^2 + b n + c at steps of h is 2 a h^2.
@@ -70,11 +76,27 @@ TEST(PointPillars, OnlyTrainingStopsAt16000Pillars) {
   EXPECT_LT(peak("16000", "infer"), peak("30000", "infer"));
 }
 
-TEST(Kitti, PillarCountsHaveTheMeasuredRangeAndMedian) {
-  const auto rows = kitti_pillar_counts().rows;
-  EXPECT_EQ(rows.front().values[0], 3'034);
-  EXPECT_NEAR(rows[rows.size() / 2].values[0], 6'225, 1);
-  EXPECT_EQ(rows.back().values[0], 8'573);
+TEST(Kitti, PillarCountsAreThoseOfEveryCountedFrame) {
+  std::vector<std::int64_t> counts;
+  for (const auto& row : kitti_pillar_counts().rows) counts.push_back(row.values[0]);
+  std::sort(counts.begin(), counts.end());
+  ASSERT_EQ(counts.size(), 301);
+  EXPECT_EQ(counts.front(), 2'754);
+  EXPECT_EQ(counts[150], 5'580);
+  EXPECT_EQ(counts.back(), 8'840);
+}
+
+TEST(SparseNetworks, NotesQuoteThePeakThatTheyHave) {
+  for (const auto& [name, batch] : {std::pair{"centerpoint", 4}, {"minkunet", 2}}) {
+    TrialSpec spec = spec_for(name, batch);
+    spec.steps = 1000;
+    spec.workspace = WorkspaceKind::estimate;
+    const double gib = static_cast<double>(simulate(spec).peak_allocated_bytes) / kGiB;
+    EXPECT_THAT(make_cell(app::catalogue_request(name)).settings.notes,
+                testing::ElementsAre(
+                    testing::HasSubstr(fmt::format("batch {} takes {:.1f} GiB", batch, gib)),
+                    testing::HasSubstr("-p sizes")));
+  }
 }
 
 }  // namespace

@@ -30,11 +30,7 @@ Parameter extent(std::string key, std::int64_t default_value, std::string meanin
 }
 
 Dim draw_extent(Inputs& inputs, const Arguments& arguments, const std::string& key) {
-  if (const auto* fixed = std::get_if<std::int64_t>(&arguments.values.at(key))) {
-    if (*fixed > 0) return *fixed;
-    throw InvalidNetwork("its axis '" + key + "' has no size; give -p " + key + "=N, or -p " + key +
-                         "=LOW..HIGH");
-  }
+  if (const auto* fixed = std::get_if<std::int64_t>(&arguments.values.at(key))) return *fixed;
   const ExtentRange range = parse_extent_range(arguments.word(key)).value();
   Distribution extents{.columns = {key}, .rows = {}, .held_for_steps = 1};
   for (std::int64_t value = range.low; value <= range.high; value += range.step)
@@ -49,16 +45,24 @@ Parameter image_sizes_parameter() {
           .is_path = true};
 }
 
+Parameter sizes_parameter_of(const Workload& workload) {
+  Parameter parameter = image_sizes_parameter();
+  if (workload.sizes_are_of_images()) return parameter;
+  parameter.meaning = "your own frames' counts, in the columns";
+  for (const std::string& column : workload.size_columns) parameter.meaning += " " + column;
+  return parameter;
+}
+
 Workload with_image_sizes(Workload workload, const std::shared_ptr<const Distribution>& sizes) {
   auto own = std::make_shared<Distribution>(*sizes);
   own->is_users = true;
   workload.image_sizes = std::move(own);
-  if (workload.input_cap != "max_side") {
+  if (workload.sizes_are_of_images() && workload.input_cap != "max_side") {
     workload.input_cap = "max_side";
     workload.parameters.push_back(number(
         "max_side", 0, 0, 65536, "larger images are scaled down to this long side; 0: no cap"));
   }
-  workload.parameters.push_back(image_sizes_parameter());
+  workload.parameters.push_back(sizes_parameter_of(workload));
   return workload;
 }
 

@@ -30,10 +30,11 @@ Parameter extent(std::string key, std::int64_t default_value, std::string meanin
 /// The extent of that parameter for the whole batch. Each call draws anew.
 Dim draw_extent(Inputs& inputs, const Arguments& arguments, const std::string& key);
 
-/// `workload`, fed from the user's table of width and height, with the parameter `sizes` to name
-/// it, and `max_side` to cap it.
+/// `workload`, fed from the user's table, with the parameter `sizes` to name it. For images it also
+/// gets `max_side`, which caps them.
 Workload with_image_sizes(Workload workload, const std::shared_ptr<const Distribution>& sizes);
 Parameter image_sizes_parameter();
+Parameter sizes_parameter_of(const Workload& workload);
 
 struct PaddedImageSize {
   Dim height;

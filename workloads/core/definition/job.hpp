@@ -1,16 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
+#include "workloads/core/definition/recording.hpp"
 #include "workloads/core/graph/graph.hpp"
 #include "workloads/core/inputs/inputs.hpp"
 #include "workloads/core/program/program.hpp"
 
 namespace oombench::inline workloads {
 
-enum class Framework : std::uint8_t { eager, darknet, caffe };
+enum class Framework : std::uint8_t { eager, darknet, caffe, recorded };
 enum class Mode : std::uint8_t { train, infer };
-enum class Optimizer : std::uint8_t { sgd, adam };
+enum class Optimizer : std::uint8_t { sgd, adam, adamw };
 enum class Precision : std::uint8_t { fp32, amp, amp_bf16 };
 
 /// What becomes of the gradients between steps: dropped, or zeroed where they are.
@@ -31,10 +33,10 @@ struct ExtraAllocations {
       0;  ///< If not 0, each step keeps `epoch_kept_bytes` until the epoch ends.
   std::int64_t epoch_kept_bytes = 0;
   std::int64_t outside_pool_bytes = 0;  ///< Taken with cudaMalloc each step, and given back.
+  bool has_recorded_leak = false;       ///< The job's recording has leaks, and they take effect.
 
-  [[nodiscard]] bool pile_up() const {
-    return leak_bytes > 0 || (epoch_steps > 0 && epoch_kept_bytes > 0);
-  }
+  [[nodiscard]] bool leak() const { return leak_bytes > 0 || has_recorded_leak; }
+  [[nodiscard]] bool pile_up() const { return leak() || (epoch_steps > 0 && epoch_kept_bytes > 0); }
 };
 
 struct JobOptions {
@@ -48,6 +50,9 @@ struct JobOptions {
   ExtraAllocations extras{};
   std::int64_t ranks = 1;  ///< Of DistributedDataParallel. A trial is one of them.
   std::int64_t nccl_reserve_bytes = 0;
+  std::int64_t blas_workspace_bytes = 0;  ///< 0 for PyTorch's default.
+  /// Of the card, which decides the attention kernel. It is set for each trial, and is not sent.
+  int compute_capability = 0;
 
   [[nodiscard]] bool is_distributed() const { return ranks > 1 && mode == Mode::train; }
 };
@@ -62,6 +67,8 @@ struct Job {
   /// The network as it is validated, and its data. Empty unless the options ask for validation.
   Graph validation_graph;
   Inputs validation_inputs;
+  /// Takes the place of the graph for a user's script. It is not sent.
+  std::shared_ptr<const Recording> recording;
 };
 
 }  // namespace oombench::inline workloads

@@ -41,7 +41,7 @@ Parameter choice(std::string key, std::vector<std::string> choices, std::string 
 /// A value for each of a workload's parameters.
 struct Arguments {
   ParameterValues values;
-  /// The user's own table of width and height, if there is one.
+  /// The user's own table of the workload's `size_columns`, if there is one.
   std::shared_ptr<const Distribution> image_sizes{};
 
   [[nodiscard]] std::int64_t number(const std::string& key) const {
@@ -50,6 +50,15 @@ struct Arguments {
   [[nodiscard]] const std::string& word(const std::string& key) const {
     return std::get<std::string>(values.at(key));
   }
+};
+
+/// A user's own PyTorch script.
+struct UserScript {
+  std::vector<std::string> command;
+  std::string digest;  ///< Of its files, which tells when it has been edited.
+  bool is_confined = true;
+  /// Runs it with these arguments. It is empty until there is a card to run it on.
+  std::function<std::shared_ptr<const Recording>(const Arguments&)> record{};
 };
 
 struct Workload {
@@ -66,8 +75,11 @@ struct Workload {
   /// Whether `define` reads `Arguments::image_sizes`, and the table that it is then given.
   bool takes_image_sizes = false;
   std::shared_ptr<const Distribution> image_sizes{};
+  std::vector<std::string> size_columns = {"width", "height"};  ///< Of that table.
+  /// The layout that its maps have whatever the parameter says, if there is one.
+  std::optional<Layout> layout{};
 
-  // The rest is for a workload that was read from a file.
+  // The rest is mostly for a workload that was read from a file.
 
   std::int64_t own_batch = 0;  ///< The batch that the file sets; 0 if it sets none.
   /// Where the file sets what advice may change: "subdivisions" gives "line 7".
@@ -81,8 +93,13 @@ struct Workload {
   std::function<ParameterValues(const Arguments&)> cautious_defaults{};
   /// The percentage of memory to hold back, if the model is too rough for the usual headroom.
   std::function<std::optional<double>(const Arguments&)> headroom_for{};
+  /// A parameter of two choices that the file cannot decide, and a sentence that says why. A note
+  /// then gives the memory under each.
+  std::optional<std::pair<std::string, std::string>> doubt{};
+  std::optional<UserScript> script{};  ///< Takes the place of `define`.
 
   [[nodiscard]] Arguments defaults() const;
+  [[nodiscard]] bool sizes_are_of_images() const { return size_columns.front() == "width"; }
 };
 
 }  // namespace oombench::inline workloads

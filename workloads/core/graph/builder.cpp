@@ -43,6 +43,19 @@ Builder::Scope Builder::phase(Phase phase) {
   return {*this, std::move(inner)};
 }
 
+Builder::Scope Builder::block() {
+  Context inner = context_;
+  if (inner.block == 0) inner.block = ++blocks_;
+  return {*this, std::move(inner)};
+}
+
+Builder::Scope Builder::beside(const Node& node) {
+  Context inner = context_;
+  inner.layer = graph_.layers[node.layer];
+  inner.block = node.block;
+  return {*this, std::move(inner)};
+}
+
 Builder::Scope Builder::frozen(bool frozen) {
   Context inner = context_;
   inner.frozen = inner.frozen || frozen;
@@ -120,7 +133,13 @@ void Builder::append(Node node) {
   node.layer = entry->second;
   node.phase = context_.phase;
   node.loop = context_.loop;
+  node.block = context_.block;
   graph_.nodes.push_back(std::move(node));
+}
+
+void Builder::hold_for_step(const Tensors& tensors) {
+  for (const Tensor& tensor : tensors)
+    graph_.tensors[graph_.storage_of(tensor.id())].role = Role::input;
 }
 
 void Builder::set_results(const Tensors& results) { graph_.results = ids_of(results); }

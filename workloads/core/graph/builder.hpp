@@ -46,6 +46,7 @@ class Builder {
     Phase phase = Phase::forward;
     bool frozen = false;
     std::uint32_t loop = 0;
+    std::uint32_t block = 0;
   };
 
   /// Puts the builder's context back as it was, on leaving a C++ scope.
@@ -70,6 +71,10 @@ class Builder {
   /// Names what follows, below the current layer: "layer1" and then "conv1" give "layer1.conv1".
   Scope layer(std::string_view name);
   Scope phase(Phase phase);
+  /// Marks one of the units that the network repeats. Checkpointing works on the outermost ones.
+  Scope block();
+  /// Marks what follows as part of the same layer and block as `node`.
+  Scope beside(const Node& node);
   /// Weights declared in this scope are not trained.
   Scope frozen(bool frozen = true);
 
@@ -96,6 +101,8 @@ class Builder {
   void mark(Op op, const Tensors& inputs);
   /// Keeps tensors alive up to here, as the variables of a Python function do until it returns.
   void hold(const Tensors& tensors) { mark(Op::hold, tensors); }
+  /// Keeps them until the step ends, as a dictionary that the training loop refers to does.
+  void hold_for_step(const Tensors& tensors);
 
   void set_results(const Tensors& results);
 
@@ -110,6 +117,7 @@ class Builder {
   bool training_;
   Context context_;
   std::uint32_t loops_ = 0;
+  std::uint32_t blocks_ = 0;
   std::unordered_map<std::string, TensorId> residents_;
   std::unordered_map<std::string, std::uint32_t> layer_index_;
 };

@@ -52,6 +52,10 @@ struct Attributes {
   std::vector<int> permutation{};
   double scalar = 0;
   Dim extent{};
+  /// PyTorch has strided views here. A view is one, a concat's gradients are, a unary function
+  /// overwrites one, and attention reads them.
+  bool strided = false;
+  AttentionKernel attention = AttentionKernel::efficient;  ///< The framework chooses it.
 };
 
 struct Node {
@@ -64,7 +68,20 @@ struct Node {
   std::uint32_t layer = 0;  ///< Index into Graph::layers.
   /// Neighbouring nodes with one non-zero number are a loop body, run once for each sample.
   std::uint32_t loop = 0;
+  /// Nodes with one non-zero number are checkpointed together: backward runs them again.
+  std::uint32_t block = 0;
 };
+
+/// A node of the same phase, layer and block as `other`.
+inline Node node_beside(const Node& other, Op op, std::vector<TensorId> inputs,
+                        std::vector<TensorId> outputs = {}) {
+  return {.op = op,
+          .inputs = std::move(inputs),
+          .outputs = std::move(outputs),
+          .phase = other.phase,
+          .layer = other.layer,
+          .block = other.block};
+}
 
 /// A network's forward pass, in the order that it runs, for any batch size.
 struct Graph {

@@ -18,6 +18,16 @@ Shape slid_shape(Tensor x, const Dim& channels, const Window& window) {
   return shape;
 }
 
+/// Applies `function` to x as a matrix, whose columns are its last axis.
+template <class Function>
+Tensor on_rows(Tensor x, const Function& function) {
+  if (x.rank() == 2) return function(x);
+  Shape shape = x.shape();
+  const Tensor y = function(view(x, {element_count({shape.begin(), shape.end() - 1}), x.size(-1)}));
+  shape.back() = y.size(1);
+  return view(y, shape);
+}
+
 }  // namespace
 
 Tensor convolution(std::string_view name, Tensor x, std::int64_t channels, const Window& window,
@@ -37,11 +47,25 @@ Tensor convolution(std::string_view name, Tensor x, std::int64_t channels, const
   return net.emit(Op::convolution, inputs, {net.declare(shape, x.type())}, {.window = window});
 }
 
+Tensor sparse_convolution(std::string_view name, Tensor x, std::int64_t channels, std::int64_t taps,
+                          Tensor pairs) {
+  Builder& net = x.net();
+  const auto scope = net.layer(name);
+  net.require(x.rank() == 2 && pairs.rank() == 2 && pairs.size(0).constant() >= taps,
+              "it needs a row of x for each voxel, and a row of pairs for each tap");
+  const Tensor weight = net.weight("weight", {channels, taps, x.size(1)});
+  // spconv saves a word for each tile of rows. Its smallest tile has 32.
+  return net.emit(Op::sparse_convolution, {x, weight, pairs},
+                  {net.declare({pairs.size(1), channels}, x.type()),
+                   net.declare({ceil_divide(pairs.size(1), 32)}, DType::i32)});
+}
+
 Tensor linear(std::string_view name, Tensor x, std::int64_t features) {
   Builder& net = x.net();
   const auto scope = net.layer(name);
   const Tensor weight = net.weight("weight", {features, x.size(-1)});
-  return matmul(x, weight, {.right = true}, net.weight("bias", {features}));
+  const Tensor bias = net.weight("bias", {features});
+  return on_rows(x, [&](Tensor rows) { return matmul(rows, weight, {.right = true}, bias); });
 }
 
 Tensor batch_norm(std::string_view name, Tensor x) {
@@ -68,6 +92,32 @@ Tensor layer_norm(Tensor x, const Tensors& affine) {
   return net.emit(Op::layer_norm, inputs,
                   {net.declare(x.shape(), x.type()), net.declare(rows, DType::f32),
                    net.declare(rows, DType::f32)});
+}
+
+Tensor layer_norm(std::string_view name, Tensor x) {
+  Builder& net = x.net();
+  const auto scope = net.layer(name);
+  const Tensors affine = {net.weight("weight", {x.size(-1)}), net.weight("bias", {x.size(-1)})};
+  return on_rows(x, [&](Tensor rows) { return layer_norm(rows, affine); });
+}
+
+Tensor instance_norm(std::string_view name, Tensor x) {
+  Builder& net = x.net();
+  const auto scope = net.layer(name);
+  const Shape shape = x.shape();
+  const Shape channels = {shape.at(0) * shape.at(1)};
+  const auto for_each_sample = [&](std::string_view weight) {
+    return view(repeat(net.weight(weight, {shape[1]}), {shape[0], shape[1]}), channels);
+  };
+  const Tensor scale = for_each_sample("weight");
+  const Tensor shift = for_each_sample("bias");
+  const Tensor table = view(x, {1, channels[0], element_count({shape.begin() + 2, shape.end()})});
+  // It has no running statistics, and reads none.
+  const Tensor y = net.emit(Op::batch_norm, {table, scale, shift, scale, scale},
+                            {net.declare(table.shape(), x.type()),
+                             net.declare(channels, DType::f32), net.declare(channels, DType::f32)},
+                            {.training = true});
+  return view(y, shape);
 }
 
 Tensor frozen_batch_norm(std::string_view name, Tensor x) {

@@ -56,10 +56,15 @@ enum class Op : std::uint8_t {
   layer_norm,   ///< x of two axes, [scale, shift] -> y, each row's mean, its 1/std. back: g, x,
                 ///< mean,
                 ///< 1/std, [scale] -> dx, two sums for each row, [dscale, dshift].
-  max_pool,     ///< x -> y, indices. back: g, indices -> dx.
-  unary,        ///< x -> y. back: g, x or y as `saved_by` says -> dx.
-  binary,       ///< a, b -> y, with broadcasting.
-  reduce,       ///< x -> sum, or mean if `average`, over the axes that are 1 in y. back: g -> dx.
+  attention,    ///< q, k, v as (heads, tokens, features) -> y, the log of each query's sum.
+                ///< back: g, q, k, v, y, those logs -> dq, dk, dv, g y of each query, scratch.
+  sparse_convolution,  ///< x (voxels, channels), w (out, taps, in), pairs -> y, scratch. For each
+                       ///< tap and row of y, pairs has a row of x, or a number beyond them.
+                       ///< back: g, w, pairs -> dx. Weights: g, x, pairs -> dw.
+  max_pool,            ///< x -> y, indices. back: g, indices -> dx.
+  unary,               ///< x -> y. back: g, x or y as `saved_by` says -> dx.
+  binary,              ///< a, b -> y, with broadcasting.
+  reduce,    ///< x -> sum, or mean if `average`, over the axes that are 1 in y. back: g -> dx.
   extremum,  ///< x -> `binary` (minimum or maximum) along `axis`, indices. back: g, indices -> dx.
 
   gather,       ///< x, indices -> slices of x along `axis`; the first `batch_axes` are shared.
@@ -127,6 +132,8 @@ inline constexpr auto kOperators = std::to_array<OperatorTraits>({
     {Op::matmul, "matmul", 13, Cast::half},
     {Op::batch_norm, "batch_norm", 14, Cast::first_input},
     {Op::layer_norm, "layer_norm", 35, Cast::fp32},
+    {Op::attention, "attention", 36, Cast::half},
+    {Op::sparse_convolution, "sparse_convolution", 37, Cast::half},
     {Op::max_pool,
      "max_pool",
      15,
@@ -190,6 +197,8 @@ enum class Unary : std::uint8_t {
   scale,
   shift,
   clamp_min,
+  silu,
+  gelu,
 };
 
 /// What a unary function's gradient is computed from, which is therefore kept until backward.
@@ -201,6 +210,8 @@ constexpr Saved saved_by(Unary function) {
     case Unary::shift: return Saved::nothing;
     case Unary::log:
     case Unary::square:
+    case Unary::silu:
+    case Unary::gelu:
     case Unary::clamp_min: return Saved::input;
     default: return Saved::output;
   }
@@ -209,6 +220,9 @@ constexpr Saved saved_by(Unary function) {
 enum class Binary : std::uint8_t { add, subtract, multiply, divide, minimum, maximum, greater };
 
 enum class Loss : std::uint8_t { logit_cross_entropy, smooth_l1 };
+
+/// The kernels of scaled_dot_product_attention. They differ in what they allocate.
+enum class AttentionKernel : std::uint8_t { efficient, flash, cudnn };
 
 /// One figure for each spatial axis. An operator with fewer than three uses the first ones.
 using Spatial = std::array<int, 3>;

@@ -41,6 +41,20 @@ Tensor concat_samples(Tensor per_sample);
 Tensor stack_samples(Tensor per_sample, const Shape& shape);
 Tensor resize(Tensor x, const Dim& height, const Dim& width);
 
+// Strided views. Tensors here are dense, so these have the memory that PyTorch's have, and not the
+// values. A convolution or a layer norm copies a strided operand for the length of its call.
+
+/// `length` slices along `axis`, which keep all of x alive.
+Tensor narrow(Tensor x, int axis, const Dim& length);
+/// x, as if its axes lay in another order.
+Tensor strided(Tensor x);
+/// x itself. Its gradient is copied, as a strided one is before it can be reshaped.
+Tensor with_copied_gradient(Tensor x);
+/// As `concat`, but the parts get views of its gradient, which lives as long as any of them.
+Tensor concat_with_shared_gradient(const Tensors& parts, int axis);
+/// As `unary_in_place`, where x is a view. Autograd then copies the gradient three times over.
+Tensor unary_in_place_on_view(Unary function, Tensor x, double scalar = 0);
+
 // Arithmetic.
 
 Tensor unary(Unary function, Tensor x, double scalar = 0);
@@ -68,6 +82,12 @@ struct Transposed {
   bool right = false;
 };
 Tensor matmul(Tensor a, Tensor b, Transposed transposed = {}, std::optional<Tensor> bias = {});
+
+/// scaled_dot_product_attention, on (heads of all samples, tokens, features). `masks` are kept for
+/// backward, and not read. `tokens_first` is for nn.MultiheadAttention, whose operands and result
+/// lie token by token: some kernels copy them.
+Tensor attention(Tensor queries, Tensor keys, Tensor values, bool tokens_first = false,
+                 const Tensors& masks = {});
 
 /// Reductions keep their axes, with extent 1. With no axes they reduce everything to a scalar.
 Tensor sum(Tensor x, const std::vector<int>& axes = {});

@@ -50,6 +50,12 @@ Tensor unary_in_place(Unary function, Tensor x, double scalar) {
                       {.unary = function, .scalar = scalar});
 }
 
+Tensor unary_in_place_on_view(Unary function, Tensor x, double scalar) {
+  const Tensor y = unary_in_place(function, x, scalar);
+  x.net().graph().nodes.back().attributes.strided = true;
+  return with_copied_gradient(y);
+}
+
 Tensor relu(Tensor x) { return unary_in_place(Unary::relu, x); }
 
 Tensor relu6(Tensor x) { return unary(Unary::clamp_min, x, 0); }
@@ -82,6 +88,21 @@ Tensor matmul(Tensor a, Tensor b, Transposed transposed, std::optional<Tensor> b
   if (bias) inputs.push_back(*bias);
   return net.emit(Op::matmul, inputs, {net.declare(shape, a.type())},
                   {.transpose_left = transposed.left, .transpose_right = transposed.right});
+}
+
+Tensor attention(Tensor queries, Tensor keys, Tensor values, bool tokens_first,
+                 const Tensors& masks) {
+  Builder& net = queries.net();
+  net.require(queries.rank() == 3 && keys.rank() == 3 && values.rank() == 3 &&
+                  queries.size(0) == keys.size(0) && keys.size(0) == values.size(0) &&
+                  queries.size(2) == keys.size(2) && keys.size(1) == values.size(1),
+              "the shapes of its queries, keys and values do not agree");
+  Tensors inputs = {queries, keys, values};
+  inputs.insert(inputs.end(), masks.begin(), masks.end());
+  return net.emit(Op::attention, inputs,
+                  {net.declare({queries.size(0), queries.size(1), values.size(2)}, queries.type()),
+                   net.declare({queries.size(0), queries.size(1)}, DType::f32)},
+                  {.strided = tokens_first});
 }
 
 Tensor sum(Tensor x, const std::vector<int>& axes) { return reduce(x, axes, false); }

@@ -79,6 +79,25 @@ Tensor concat(const Tensors& parts, int axis) {
   return net.emit(Op::concat, parts, {net.declare(shape, parts.front().type())}, {.axis = axis});
 }
 
+Tensor narrow(Tensor x, int axis, const Dim& length) {
+  Shape shape = x.shape();
+  shape.at(axis) = length;
+  return x.net().emit(Op::view, {x}, {x.net().alias(x, shape)},
+                      {.axis = axis, .extent = length, .strided = axis > 0});
+}
+
+Tensor strided(Tensor x) {
+  return x.net().emit(Op::view, {x}, {x.net().alias(x, x.shape())}, {.strided = true});
+}
+
+Tensor with_copied_gradient(Tensor x) { return narrow(x, 0, x.size(0)); }
+
+Tensor concat_with_shared_gradient(const Tensors& parts, int axis) {
+  const Tensor joined = concat(parts, axis);
+  joined.net().graph().nodes.back().attributes.strided = true;
+  return joined;
+}
+
 Tensor concat_samples(Tensor per_sample) {
   Builder& net = per_sample.net();
   Shape shape = per_sample.shape();

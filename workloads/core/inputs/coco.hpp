@@ -13,4 +13,8 @@ Distribution coco_image_sizes(Grouping grouping);
 /// median 4, 99% of images with at most 33, and 93 at the most.
 Distribution coco_instance_counts();
 
+/// Objects in a mosaic of four such images, after its random crop. The share of each image's
+/// objects that is left comes from runs of Ultralytics' own augmentation.
+Distribution coco_mosaic_instance_counts();
+
 }  // namespace oombench::inline workloads

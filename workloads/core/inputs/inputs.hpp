@@ -26,6 +26,8 @@ struct Distribution {
   std::vector<std::int64_t> at_load{};
   /// It is the user's own data set, so every epoch meets every row. No draw depends on this.
   bool is_users = false;
+  /// Of a table with one column, held for one step: what seed 0 gives in its first steps.
+  std::vector<std::int64_t> opening{};
 };
 
 /// Puts one row of a distribution in the place of the first sample of one step.

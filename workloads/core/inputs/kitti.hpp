@@ -9,8 +9,7 @@ namespace oombench::inline workloads {
 /// The median over the 7,481 training frames. The standard deviation is about 5%.
 inline constexpr std::int64_t kKittiPoints = 19'090;
 
-/// Occupied 0.16 m pillars in a frame, before augmentation. Only ten frames were counted, so the
-/// table interpolates between them, and has nothing beyond the smallest and the largest.
+/// Occupied 0.16 m pillars in training frames 0 to 300, before augmentation.
 Distribution kitti_pillar_counts();
 
 }  // namespace oombench::inline workloads

@@ -17,6 +17,7 @@ Sampler::Sampler(const Inputs& inputs) : variable_count_(inputs.variable_count()
     table.width = static_cast<int>(distribution.columns.size());
     table.held_for_steps = std::max<std::int64_t>(distribution.held_for_steps, 1);
     table.at_load = distribution.at_load;
+    table.opening = distribution.opening;
     std::uint64_t tickets = 0;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       table.values.insert(table.values.end(), rows[i]->values.begin(), rows[i]->values.end());
@@ -53,6 +54,8 @@ void Sampler::draw(std::uint64_t seed, std::int64_t step, std::span<std::int64_t
                        table.row_ends.begin();
       std::copy_n(table.values.begin() + row * table.width, table.width, &values[at]);
     }
+    if (seed == 0 && step >= 0 && step < std::ssize(table.opening))
+      values[first_variable] = table.opening[step];
     if (is_planted)
       std::copy(planted_->values.begin(), planted_->values.end(), &values[first_variable]);
     if (step == kLoading)

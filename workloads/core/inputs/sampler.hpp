@@ -33,6 +33,7 @@ class Sampler {
     int width = 0;
     std::int64_t held_for_steps = 1;
     std::vector<std::int64_t> at_load;
+    std::vector<std::int64_t> opening;
     std::vector<std::int64_t> values;
     std::vector<std::uint64_t> row_ends;
     std::vector<std::uint64_t> group_ends;

@@ -112,6 +112,13 @@ struct Validation : Routine {
   }
 };
 
+/// As a step ends, `to` is freed and takes over the memory of `from`. So a tensor can outlive the
+/// one that the next step makes in its place.
+struct Handover {
+  Slot from = 0;
+  Slot to = 0;
+};
+
 /// What a job does to a device at one batch size.
 struct Program : Routine {
   Section load;
@@ -122,9 +129,14 @@ struct Program : Routine {
   std::optional<Validation> validation;
   std::int64_t epoch_steps = 1;
   Slot slot_count = 0;
+  /// Of a recorded script. The first variable that a step draws chooses one in place of
+  /// `later_step`.
+  std::vector<Section> recorded_steps;
+  std::vector<Handover> handovers;
 
-  [[nodiscard]] const Section& section_of(std::int64_t step) const {
-    return step == 0 ? first_step : later_step;
+  [[nodiscard]] const Section& section_of(std::int64_t step, std::uint64_t seed = 0) const {
+    if (step == 0) return first_step;
+    return recorded_steps.empty() ? later_step : recorded_steps.at(sizes.first_drawn(seed, step));
   }
   /// Whether any size depends on what is drawn.
   [[nodiscard]] bool varies() const {

@@ -34,6 +34,12 @@ SizeId SizeTable::derive(Rule rule) {
   return id;
 }
 
+std::int64_t SizeTable::first_drawn(std::uint64_t seed, std::int64_t step) const {
+  std::vector<std::int64_t> values(drawn_count_);
+  sampler_.draw(seed, step, values);
+  return values.at(0);
+}
+
 void SizeTable::evaluate(std::uint64_t seed, std::int64_t step,
                          std::vector<std::int64_t>& values) const {
   if (values.empty()) values = initial_;

@@ -35,6 +35,7 @@ class SizeTable {
   /// Sets `values[id]` for every id. Pass the same vector each step, empty at first: constants are
   /// written only once.
   void evaluate(std::uint64_t seed, std::int64_t step, std::vector<std::int64_t>& values) const;
+  [[nodiscard]] std::int64_t first_drawn(std::uint64_t seed, std::int64_t step) const;
 
  private:
   struct Formula {

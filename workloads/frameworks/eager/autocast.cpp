@@ -35,7 +35,7 @@ class Autocast {
   [[nodiscard]] DType type_of(TensorId id) const { return graph_.tensors[id].type; }
 
   void rewrite(Node node) {
-    Node caller{.op = Op::hold, .inputs = node.inputs, .phase = node.phase, .layer = node.layer};
+    Node caller = node_beside(node, Op::hold, node.inputs);
     const bool in_place =
         !node.outputs.empty() && graph_.tensors[node.outputs[0]].storage != node.outputs[0];
     if (in_place) {
@@ -99,11 +99,7 @@ class Autocast {
   }
 
   void append_copy(TensorId from, TensorId to, const Node& user) {
-    graph_.nodes.push_back({.op = Op::copy,
-                            .inputs = {from},
-                            .outputs = {to},
-                            .phase = user.phase,
-                            .layer = user.layer});
+    graph_.nodes.push_back(node_beside(user, Op::copy, {from}, {to}));
   }
 
   Graph& graph_;

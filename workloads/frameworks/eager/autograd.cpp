@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "workloads/core/graph/ops.hpp"
 #include "workloads/frameworks/eager/gradient_rules.hpp"
@@ -58,7 +59,7 @@ class Engine {
     }
     for (auto node = forward_.rbegin(); node != forward_.rend(); ++node) {
       if (node->outputs.empty()) continue;
-      const auto layer = net_.layer(graph_.layers[node->layer]);
+      const auto place = net_.beside(*node);
       if (const auto entry = pending_.extract(node->outputs[0])) step_back(*node, entry.mapped());
       hand_over_finished_weights(*node);
     }
@@ -81,18 +82,24 @@ class Engine {
     const std::size_t first_node = graph_.nodes.size();
     const std::size_t first_tensor = graph_.tensors.size();
     Gradients gradients = differentiate_node(node, incoming, wanted);
+    const auto read_so_far = [&] {
+      Tensors read;
+      for (std::size_t i = first_node; i < graph_.nodes.size(); ++i) {
+        for (const TensorId id : graph_.nodes[i].inputs) {
+          if (id < first_tensor) read.emplace_back(net_, id);
+        }
+      }
+      return read;
+    };
+    // The incoming gradient and the saved tensors are let go together, once all results exist.
+    // Tensors that a checkpoint has recomputed go earlier, as soon as the rule itself is done.
+    if (node.block != 0) net_.hold(read_so_far());
     for (std::size_t i = 0; i < gradients.size(); ++i) {
       if (gradients[i]) gradients[i] = conformed(*gradients[i], {net_, node.inputs[i]});
+      if (gradients[i] && node.op == Op::concat && node.attributes.strided)
+        strided_.insert(gradients[i]->id());
     }
-
-    // The incoming gradient and the saved tensors are let go together, once all results exist.
-    Tensors saved;
-    for (std::size_t i = first_node; i < graph_.nodes.size(); ++i) {
-      for (const TensorId id : graph_.nodes[i].inputs) {
-        if (id < first_tensor) saved.emplace_back(net_, id);
-      }
-    }
-    net_.hold(saved);
+    net_.hold(node.block != 0 ? Tensors{incoming} : read_so_far());
 
     for (std::size_t i = 0; i < gradients.size(); ++i) {
       if (gradients[i]) deposit(node.inputs[i], *gradients[i], gradients);
@@ -104,10 +111,10 @@ class Engine {
     const auto earlier = pending_.extract(input);
     if (earlier) {
       const Tensor total = earlier.mapped();
-      const bool shared =
-          is_pending(total) || std::any_of(in_flight.begin(), in_flight.end(), [&](auto& other) {
-            return other && same_memory(*other, total);
-          });
+      const bool shared = strided_.contains(total.id()) || is_pending(total) ||
+                          std::any_of(in_flight.begin(), in_flight.end(), [&](auto& other) {
+                            return other && same_memory(*other, total);
+                          });
       gradient = shared ? total + gradient : add_in_place(total, gradient);
     }
     pending_.emplace(input, gradient);
@@ -138,6 +145,7 @@ class Engine {
   std::vector<bool> needs_gradient_;
   std::vector<const Node*> first_use_;
   std::map<TensorId, Tensor> pending_;
+  std::set<TensorId> strided_;  ///< Gradients that are views of a larger one.
 };
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include "workloads/core/program/program_writer.hpp"
 #include "workloads/frameworks/eager/autocast.hpp"
 #include "workloads/frameworks/eager/autograd.hpp"
+#include "workloads/frameworks/eager/checkpoint.hpp"
+#include "workloads/frameworks/eager/hidden_copies.hpp"
 #include "workloads/frameworks/eager/training_state.hpp"
 
 namespace oombench::inline workloads {
@@ -36,8 +38,9 @@ void trace_step(Builder& net, const Nodes& forward, TrainingState& state) {
   if (net.training()) {
     differentiate(net, forward, state);
     state.update();
+    recompute_blocks(graph);
   }
-
+  copy_strided_operands(graph);
   graph.nodes.push_back({.op = Op::hold, .inputs = loop_variables(graph)});
 }
 
@@ -67,30 +70,13 @@ Section count_references(const Graph& graph, const Nodes& nodes, WorkspacePolicy
   return writer.take_section();
 }
 
-/// Channels-last maps cannot be viewed as rows of features, so `flatten` copies them.
-void copy_before_flattening(Graph& graph) {
-  for (Node& node : std::exchange(graph.nodes, {})) {
-    if (node.op == Op::view && graph.tensors[node.outputs[0]].shape.size() == 2) {
-      const TensorInfo maps = graph.tensors[node.inputs[0]];
-      if (maps.shape.size() == 4 && !is_resident(maps.role) &&
-          (maps.shape[2] * maps.shape[3]).constant() != 1) {
-        Node copy{Op::copy, node.inputs, {graph.add({maps.shape, maps.type})}};
-        copy.phase = node.phase;
-        copy.layer = node.layer;
-        graph.tensors[node.outputs[0]].storage = node.inputs[0] = copy.outputs[0];
-        graph.nodes.push_back(std::move(copy));
-      }
-    }
-    graph.nodes.push_back(std::move(node));
-  }
-}
-
 Graph at_batch(const Graph& network, std::int64_t batch, const JobOptions& options) {
   Graph graph = unroll(network, batch);
   if (options.layout == Layout::channels_last) copy_before_flattening(graph);
   const Precision precision = options.precision;
   if (precision != Precision::fp32)
     autocast(graph, precision == Precision::amp ? DType::f16 : DType::bf16);
+  choose_attention_kernels(graph, options.compute_capability);
   return graph;
 }
 
@@ -104,6 +90,7 @@ Validation compile_validation(const Job& job, std::int64_t training_batch, SlotR
   if (options.gradients) {
     for (const TensorId id : saved_for_backward(graph)) results.push_back(id);
   }
+  copy_strided_operands(graph);
   graph.nodes.push_back({.op = Op::hold, .inputs = loop_variables(graph)});
 
   Validation validation{{.layout = job.options.layout}, options.every, options.passes};

@@ -21,6 +21,8 @@ class Rule {
       case Op::matmul: matrix_product(); break;
       case Op::batch_norm: batch_norm(); break;
       case Op::layer_norm: layer_norm(); break;
+      case Op::attention: attention(); break;
+      case Op::sparse_convolution: sparse_convolution(); break;
       case Op::binary: binary_function(); break;
       case Op::concat: concatenation(); break;
       case Op::put: row_replacement(); break;
@@ -79,7 +81,19 @@ class Rule {
     return permute(g_, inverse);
   }
 
+  // Autograd's CopySlices, for a function that overwrote a view.
+  Tensor through_copies() {
+    const Tensor whole = convert(g_, g_.type());
+    const Tensor slice = convert(g_, g_.type());
+    const Tensor gradient =
+        net_.emit(Op::unary, {slice, out(0)}, {like(slice)}, settings_, Direction::backward);
+    net_.emit(Op::copy, {gradient}, {whole});
+    net_.hold({slice});
+    return whole;
+  }
+
   Tensor unary_function() {
+    if (settings_.strided) return through_copies();
     switch (saved_by(settings_.unary)) {
       case Saved::input: return backward({in(0)});
       case Saved::output: return backward({out(0)});
@@ -135,6 +149,47 @@ class Rule {
     if (wants(2)) result_[2] = outputs[4];
   }
 
+  /// The sums for dq, which the kernels keep in fp32 and in whole tiles.
+  [[nodiscard]] Shape attention_scratch() const {
+    const Shape queries = in(0).shape();
+    const auto tiled = [&](std::int64_t tokens, std::int64_t features) {
+      return Shape{queries[0], ceil_divide(queries[1], tokens) * tokens,
+                   ceil_divide(queries[2], features) * features};
+    };
+    if (settings_.attention == AttentionKernel::cudnn) return tiled(1, 1);
+    return settings_.attention == AttentionKernel::flash ? tiled(128, 32) : tiled(64, 64);
+  }
+
+  void attention() {
+    const bool copies = settings_.strided && settings_.attention != AttentionKernel::cudnn;
+    const Tensor g = copies ? convert(g_, g_.type()) : g_;
+    const bool copies_result = copies && settings_.attention == AttentionKernel::flash;
+    const Tensor y = copies_result ? convert(out(0), out(0).type()) : out(0);
+    Tensors inputs = {g, in(0), in(1), in(2), y, out(1)};
+    Tensors outputs = {like(in(0)), like(in(1)), like(in(2)),
+                       net_.declare({in(0).size(0), in(0).size(1)}, DType::f32),
+                       net_.declare(attention_scratch(), DType::i32)};
+    for (std::size_t mask = 3; mask < node_.inputs.size(); ++mask) {
+      inputs.push_back(in(mask));
+      if (!wants(mask)) continue;
+      // A learnt bias gets a gradient for every pair of tokens, which is then summed.
+      const Shape pairs = {in(0).size(0), in(0).size(1), in(1).size(1)};
+      inputs.push_back(full(net_, pairs, g_.type(), 0));
+      result_[mask] = full(net_, in(mask).shape(), in(mask).type(), 0);
+    }
+    net_.emit(Op::attention, inputs, outputs, settings_, Direction::backward);
+    for (std::size_t i = 0; i < 3; ++i) {
+      if (wants(i)) result_[i] = outputs[i];
+    }
+  }
+
+  // spconv computes the gradient of its input even where nothing needs it.
+  void sparse_convolution() {
+    const Tensor of_input = backward({in(1), in(2), out(1)});
+    if (wants(0)) result_[0] = of_input;
+    if (wants(1)) result_[1] = backward({in(0), in(2), of_input}, 1, Direction::backward_weights);
+  }
+
   void binary_function() {
     if (wants(1)) result_[1] = of_operand(1);
     if (wants(0)) result_[0] = of_operand(0);
@@ -161,7 +216,10 @@ class Rule {
     Dim start = 0;
     for (std::size_t i = 0; i < node_.inputs.size(); ++i) {
       const Dim length = in(i).size(settings_.axis);
-      if (wants(i)) result_[i] = window(g_, settings_.axis, start, length);
+      if (wants(i)) {
+        result_[i] = settings_.strided ? narrow(g_, settings_.axis, length)
+                                       : window(g_, settings_.axis, start, length);
+      }
       start = start + length;
     }
   }

@@ -84,7 +84,8 @@ void TrainingState::update() {
   }
   switch (options_.optimizer) {
     case Optimizer::sgd: update_sgd(reached); break;
-    case Optimizer::adam: update_adam(reached); break;
+    case Optimizer::adam:
+    case Optimizer::adamw: update_adam(reached); break;
   }
   if (!std::exchange(has_stepped_, true) && options_.is_distributed()) rebuild_buckets();
 }
@@ -103,6 +104,11 @@ void TrainingState::update_adam(const std::vector<Entry*>& entries) {
     const auto layer = net_.layer(entry->layer);
     while (entry->moments.size() < 2) {
       entry->moments.push_back(net_.emit(Op::fill, {}, {declare_state(*entry)}));
+    }
+    if (options_.optimizer == Optimizer::adamw) {
+      constexpr double kLeftByDecay = 1 - 1e-5;
+      net_.emit(Op::unary, {entry->weight}, {entry->weight},
+                {.unary = Unary::scale, .scalar = kLeftByDecay});
     }
     net_.emit(Op::adam_moments, {entry->gradient.value()}, entry->moments);
   }

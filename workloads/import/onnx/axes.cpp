@@ -5,6 +5,7 @@
 #include <set>
 
 #include "workloads/core/definition/extents.hpp"
+#include "workloads/core/definition/missing_size.hpp"
 #include "workloads/frameworks/parameters.hpp"
 
 namespace oombench::onnx {
@@ -98,6 +99,16 @@ std::map<std::string, Dim> InputAxes::draw(Sizes& sizes, Inputs& inputs,
     sizes.vary(image->height, column_of(*arguments.image_sizes, 1));
     drawn[height_key_] = image->height;
     drawn[width_key_] = height_key_ == width_key_ ? max(image->height, image->width) : image->width;
+  }
+  std::string wanted;
+  for (const Parameter& parameter : parameters_) {
+    if (parameter.is_extent && !drawn.contains(parameter.key) &&
+        arguments.values.at(parameter.key) == parameter.default_value)
+      wanted += " -p " + parameter.key + "=N";
+  }
+  if (!wanted.empty()) {
+    throw MissingSize("the export leaves a size open; give" + wanted +
+                      ". In place of N, LOW..HIGH draws it from a range");
   }
   for (const Parameter& parameter : parameters_) {
     if (!parameter.is_extent) continue;

@@ -5,6 +5,7 @@
 #include "workloads/core/graph/errors.hpp"
 #include "workloads/frameworks/parameters.hpp"
 #include "workloads/import/limits.hpp"
+#include "workloads/import/onnx/attention.hpp"
 #include "workloads/import/onnx/axes.hpp"
 #include "workloads/import/onnx/fusion.hpp"
 #include "workloads/import/onnx/loss.hpp"
@@ -49,8 +50,8 @@ void translate(Translation& translation, const Operation& node, const std::vecto
 /// All that is known of a model before its arguments are.
 class Network {
  public:
-  explicit Network(std::string_view bytes)
-      : model_(prepared(bytes)),
+  explicit Network(Model model)
+      : model_(std::move(model)),
         lifetimes_(model_),
         axes_(model_),
         folding_(batch_norm_folding(model_)) {}
@@ -105,6 +106,7 @@ class Network {
     return notes;
   }
 
+  [[nodiscard]] std::size_t operation_count() const { return model_.operations.size(); }
   [[nodiscard]] bool takes_image_sizes() const { return axes_.has_dynamic_image(); }
 
  private:
@@ -128,14 +130,31 @@ class Network {
   Folding folding_;
 };
 
+void offer_fused_attention(Workload& workload, Model fused_model) {
+  const auto fused = std::make_shared<const Network>(std::move(fused_model));
+  workload.parameters.insert(
+      workload.parameters.begin(),
+      choice("attention", {"plain", "fused"}, "as the file spells it out, or as one kernel"));
+  workload.define = [plain = workload.define, fused](Builder& net, Inputs& inputs,
+                                                     const Arguments& arguments) {
+    if (arguments.word("attention") == "plain") return plain(net, inputs, arguments);
+    fused->define(net, inputs, arguments);
+  };
+  workload.doubt = {"attention",
+                    "ONNX does not say whether attention was fused, as "
+                    "scaled_dot_product_attention and nn.MultiheadAttention fuse it."};
+}
+
 }  // namespace
 }  // namespace oombench::onnx
 
 namespace oombench::inline workloads {
 
 Workload read_onnx(const std::string& name, std::string_view bytes) {
-  const auto network = std::make_shared<const onnx::Network>(bytes);
-  return {
+  onnx::Model model = onnx::prepared(bytes);
+  const auto network = std::make_shared<const onnx::Network>(model);
+  onnx::fuse_attention(model);
+  Workload workload = {
       .name = name,
       .family = "onnx",
       .summary = "an ONNX model, run as PyTorch would",
@@ -148,6 +167,9 @@ Workload read_onnx(const std::string& name, std::string_view bytes) {
           [](const Arguments& arguments) {
             return arguments.word("mode") == "infer" ? std::optional(25.0) : std::nullopt;
           }};
+  if (model.operations.size() < network->operation_count())
+    onnx::offer_fused_attention(workload, std::move(model));
+  return workload;
 }
 
 }  // namespace oombench::inline workloads

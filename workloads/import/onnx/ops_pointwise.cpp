@@ -47,6 +47,8 @@ void rectify_with_slopes(const Step& step) {
 
 void softmax(const Step& step) { step.set_alike(log_softmax(step.memory(0)), false); }
 
+void test_elements(const Step& step) { step.set_alike(convert(step.memory(0), DType::u8), true); }
+
 void drop_out(const Step& step) {
   const bool is_known = !step.has(1) || step.in(1).numbers;
   const Numbers ratio = is_known ? step.numbers(1, "ratio") : Numbers{};
@@ -155,6 +157,7 @@ Translators pointwise_operators() {
   };
   add(rectify, {"Relu", "LeakyRelu"});
   add(softmax, {"Softmax", "LogSoftmax"});
+  add(test_elements, {"IsNaN", "IsInf"});
   add(cast, {"Cast", "CastLike"});
   add(kSavesNothing, {"Neg", "Floor", "Ceil", "Round", "Sign", "Not"});
   add(kSavesInput, {"Clip", "Swish", "HardSwish", "HardSigmoid", "Gelu", "Mish", "Elu", "Selu",

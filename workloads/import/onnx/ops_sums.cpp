@@ -80,6 +80,32 @@ void matrix_product(const Step& step) {
   step.set(fresh(product_with_bias(step, a, b, {}, shape)));
 }
 
+// The kernels read their operands where they lie, and write their result with the heads last.
+void fused_attention(const Step& step) {
+  const Shape& queries = step.in(0).shape;
+  const Shape& values = step.in(2).shape;
+  require(queries.size() > 1 && step.in(1).rank() > 1 && values.size() > 1, "it needs matrices");
+  Shape shape(queries.begin(), queries.end() - 2);
+  const Dim heads = step.sizes.count(shape);
+  const auto by_head = [&](std::size_t input, const Dim& tokens, const Dim& features) {
+    const Tensor x = floating_input(step, input);
+    const Dim own = step.sizes.settled(step.sizes.count(x.shape()) / (tokens * features));
+    const Tensor table = step.viewed(x, {own, tokens, features});
+    return own == heads ? table : step.windowed(table, {heads, tokens, features});
+  };
+  const Tensor q = by_head(0, queries.end()[-2], queries.back());
+  const Tensor k = by_head(1, values.end()[-2], queries.back());
+  const Tensor v = by_head(2, values.end()[-2], values.back());
+  Tensors masks;
+  for (std::size_t input = 3; input < step.node.inputs.size(); ++input) {
+    if (step.in(input).tensor || step.in(input).rank() > 0) masks.push_back(step.memory(input));
+  }
+  shape.insert(shape.end(), {queries.end()[-2], values.back()});
+  Value y{.shape = shape, .tensor = step.viewed(attention(q, k, v, false, masks), shape)};
+  if (y.rank() == 4) y.order = {0, 2, 1, 3};
+  step.set(std::move(y));
+}
+
 /// The axes that a reduction sums over, and the shape of its result.
 std::pair<std::vector<int>, Shape> reduction_of(const Step& step) {
   const Value& x = step.in(0);
@@ -204,6 +230,7 @@ void normalize_groups(const Step& step) {
 Translators sum_operators() {
   Translators all = {{"Gemm", general_product},
                      {"MatMul", matrix_product},
+                     {"FusedAttention", fused_attention},
                      {"BatchNormalization", normalize_batch},
                      {"LayerNormalization", normalize_layers},
                      {"GroupNormalization", normalize_groups},

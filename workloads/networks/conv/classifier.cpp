@@ -11,10 +11,11 @@ Tensor flatten_features(Tensor maps) {
   return view(maps, {maps.size(0), element_count({shape.begin() + 1, shape.end()})});
 }
 
-Workload image_classification(std::string name, std::string summary, Classifier classifier) {
-  auto define = [classifier = std::move(classifier)](Builder& net, Inputs& inputs,
-                                                     const Arguments& arguments) {
-    const std::int64_t side = arguments.number("size");
+Workload image_classification(std::string name, std::string summary, Classifier classifier,
+                              std::int64_t multiple) {
+  auto define = [classifier = std::move(classifier), multiple](Builder& net, Inputs& inputs,
+                                                               const Arguments& arguments) {
+    const Dim side = ceil_divide(arguments.number("size"), multiple) * multiple;
     const std::int64_t classes = arguments.number("classes");
     const auto size =
         draw_padded_image_size(inputs, arguments).value_or(PaddedImageSize{side, side});

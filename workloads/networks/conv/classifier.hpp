@@ -14,6 +14,8 @@ using Classifier = std::function<Tensor(Tensor images, std::int64_t classes)>;
 Tensor flatten_features(Tensor maps);
 
 /// A classifier trained with cross entropy on square crops, or on the user's images as they are.
-Workload image_classification(std::string name, std::string summary, Classifier classifier);
+/// The side of a crop is rounded up to a `multiple`.
+Workload image_classification(std::string name, std::string summary, Classifier classifier,
+                              std::int64_t multiple = 1);
 
 }  // namespace oombench::inline workloads

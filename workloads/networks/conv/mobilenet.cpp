@@ -37,6 +37,7 @@ Tensor conv_bn_relu6(int index, Tensor x, std::int64_t channels, const Window& w
 
 Tensor inverted_residual(Tensor x, const MobileNetStage& stage, int stride) {
   const auto layer = x.net().layer("conv");
+  const auto block = x.net().block();
   const std::int64_t hidden = x.size(1).constant().value() * stage.expansion;
   Window depthwise = square(3, stride, 1);
   depthwise.groups = static_cast<int>(hidden);

@@ -27,6 +27,7 @@ Tensor bottleneck_branch(const ResNet& model, Tensor x, std::int64_t width, int 
 }
 
 Tensor residual_block(const ResNet& model, Tensor x, std::int64_t width, int stride) {
+  const auto block = x.net().block();
   const auto branch = model.block == ResNet::Block::basic ? basic_branch : bottleneck_branch;
   Tensor y = branch(model, x, width, stride);
   Tensor shortcut = x;

@@ -16,6 +16,7 @@ Tensor vgg_features(Tensor x) {
   int index = 0;
   for (const auto& [channels, convolutions] :
        {std::pair{64, 2}, {128, 2}, {256, 3}, {512, 3}, {512, 3}}) {
+    const auto block = x.net().block();
     for (int i = 0; i < convolutions; ++i) {
       x = relu(convolution(std::to_string(index), x, channels, square(3, 1, 1)));
       index += 2;  // The ReLU has a number too.

@@ -69,6 +69,7 @@ Tensors slim_resnet(Tensor images) {
     for (int i = 1; i <= kUnits.at(block); ++i) {
       const auto layer =
           x.net().layer("block" + std::to_string(block + 1) + ".unit_" + std::to_string(i));
+      const auto repeated = x.net().block();
       const bool halves = block < 3 && i == kUnits.at(block);
       if (halves) stages.push_back(x);
       x = unit(x, std::int64_t{64} << block, halves ? 2 : 1);

@@ -15,7 +15,7 @@ std::vector<Parameter> coco_parameters() {
       choice("grouping", {"orientation", "none"}, "whether a batch mixes wide and tall images"),
       number("height", 0, 0, 8192, "with width, gives every image this size; 0: COCO's sizes"),
       number("width", 0, 0, 8192, "see height"),
-      number("instances", 0, 0, 1000, "objects in every image; 0: as in COCO"),
+      number("instances", 0, 0, kMostInstances, "objects in every image; 0: as in COCO"),
   };
 }
 

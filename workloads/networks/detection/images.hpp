@@ -14,6 +14,9 @@ struct ImageSize {
   Dim width;
 };
 
+/// Aerial images have this many objects.
+inline constexpr std::int64_t kMostInstances = 5000;
+
 /// `min_side`, `max_side`, `grouping`, `height`, `width` and `instances`.
 std::vector<Parameter> coco_parameters();
 

@@ -13,6 +13,7 @@ constexpr double kDgcnnSlope = 0.2;
 
 Tensor edge_convolution(std::string_view name, Tensor x, int k, const Widths& widths) {
   const auto layer = x.net().layer(name);
+  const auto block = x.net().block();
   return pool_axis(shared_mlp("mlp", edge_features(x, k), widths, kDgcnnSlope), 3);
 }
 

@@ -26,6 +26,7 @@ Tensor pool_axis(Tensor x, int axis) {
 PointCloud set_abstraction(std::string_view name, const PointCloud& cloud, std::int64_t centres,
                            int neighbour_count, const Widths& widths) {
   const auto layer = cloud.points.net().layer(name);
+  const auto block = cloud.points.net().block();
   const Tensor chosen = gather(cloud.points, farthest_points(cloud.points, centres), 1, 1);
   const Tensor near = neighbours(chosen, cloud.points, neighbour_count).indices;
   const Tensor around = gather(permute(cloud.points, {0, 2, 1}), near, 2, 1);
@@ -37,6 +38,7 @@ PointCloud set_abstraction(std::string_view name, const PointCloud& cloud, std::
 PointCloud feature_propagation(std::string_view name, const PointCloud& fine,
                                const PointCloud& coarse, const Widths& widths) {
   const auto layer = fine.points.net().layer(name);
+  const auto block = fine.points.net().block();
   const Indexed near = neighbours(fine.points, coarse.points, 3);
   const Tensor closeness = unary(Unary::rsqrt, near.values + 1e-8);
   const Tensor weights = unsqueeze(closeness / sum(closeness, {2}), 1);

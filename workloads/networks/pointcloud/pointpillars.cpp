@@ -5,6 +5,7 @@
 #include <array>
 #include <string>
 
+#include "workloads/core/graph/errors.hpp"
 #include "workloads/core/graph/layers.hpp"
 #include "workloads/core/inputs/kitti.hpp"
 #include "workloads/frameworks/parameters.hpp"
@@ -72,6 +73,7 @@ Tensor canvas_features(Tensor x) {
   Tensors stages;
   for (int stage = 0; stage < 3; ++stage) {
     const auto layer = x.net().layer("backbone." + std::to_string(stage));
+    const auto block = x.net().block();
     for (int i = 0; i < kConvolutions.at(stage); ++i) {
       x = conv_bn_relu(std::to_string(i), x, kPillarChannels << stage,
                        square(3, i == 0 ? 2 : 1, 1));
@@ -118,7 +120,11 @@ Tensor pillar_loss(const Tensors& maps, std::int64_t anchors_per_cell) {
 void define_pointpillars(Builder& net, Inputs& inputs, const Arguments& arguments) {
   const std::int64_t pinned = arguments.number("pillars");
   const std::int64_t most = net.training() ? kMostTrainingPillars : kMostTestPillars;
-  const Dim pillars = min(pinned > 0 ? pinned : inputs.draw(kitti_pillar_counts())[0], most);
+  if (pinned > 0 && arguments.image_sizes)
+    throw InvalidNetwork("give sizes or pillars, but not both");
+  const Distribution counts =
+      arguments.image_sizes ? *arguments.image_sizes : kitti_pillar_counts();
+  const Dim pillars = min(pinned > 0 ? pinned : inputs.draw(counts)[0], most);
   const std::int64_t classes = arguments.number("classes");
   const std::int64_t anchors_per_cell = 2 * classes;
 
@@ -143,7 +149,9 @@ Workload pointpillars() {
                       "pillars in every frame, of which training keeps 16000; 0: as in KITTI"),
                number("classes", 3, 1, 100, "classes, each with two anchors a cell")},
               {.optimizer = Optimizer::adam}),
-          .define = define_pointpillars};
+          .define = define_pointpillars,
+          .takes_image_sizes = true,
+          .size_columns = {"pillars"}};
 }
 
 }  // namespace oombench::inline workloads

@@ -42,6 +42,7 @@ Tensor cosine_similarity(Tensor a, Tensor b, const Shape& pairs) {
 /// Compares every template point with every search point. Four fifths of the memory goes here.
 Tensor correlation(Tensor search, Tensor target, Tensor target_points) {
   const auto layer = search.net().layer("correlation");
+  const auto block = search.net().block();
   const Shape pairs = {search.size(0), 32, kTemplatePoints, kSearchPoints};
   const Tensor rows = unsqueeze(target, 3);
   const Tensor columns = unsqueeze(search, 2);

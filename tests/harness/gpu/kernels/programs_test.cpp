@@ -181,6 +181,63 @@ TEST_P(Programs, MatmulGradients) {
   }
 }
 
+TEST_P(Programs, AttentionGradients) {
+  check({2, 3, 4}, [](Tensor queries) {
+    Builder& net = queries.net();
+    return attention(queries, net.weight("keys", {2, 5, 4}), net.weight("values", {2, 5, 4}));
+  });
+}
+
+TEST_P(Programs, AttentionIsASoftmaxOfScaledProducts) {
+  const auto result_of = [](bool is_fused) {
+    Values result;
+    const Network network = [&](Builder& net) {
+      const Tensor x = net.weight("x", {1, 3, 4});
+      if (is_fused) return attention(x, x, x);
+      const Tensor scores = view(matmul(x, x, {.right = true}) * 0.5, {3, 3});
+      return matmul(view(unary(Unary::exp, log_softmax(scores)), {1, 3, 3}), x);
+    };
+    Training(network, {.layout = GetParam()}).step([&](const Call& call) {
+      if (call.direction == Direction::forward &&
+          call.op == (is_fused ? Op::attention : Op::matmul) &&
+          element_count(call.outputs[0]) == 12 && result.empty())
+        result = values_of(call.outputs[0]);
+    });
+    return result;
+  };
+  ASSERT_EQ(result_of(true).size(), 12);
+  EXPECT_THAT(result_of(true), testing::Pointwise(testing::DoubleNear(1e-5), result_of(false)));
+}
+
+TEST_P(Programs, SparseConvolutionGradients) {
+  check({5, 2}, [](Tensor x) {
+    return sparse_convolution("c", x, 3, 4, upload(x.net(), {4, 6}, DType::i32, 5));
+  });
+}
+
+TEST_P(Programs, ABlockThatRunsAgainHasTheSameGradients) {
+  const auto network = [](bool is_checkpointed) -> Network {
+    return [=](Builder& net) {
+      const auto unit = [](const char* name, Tensor x) {
+        return x + linear(name, unary(Unary::sigmoid, x * 2.0), 3);
+      };
+      const Tensor x = unit("first", net.weight("x", {2, 3}));
+      if (!is_checkpointed) return unit("second", x);
+      const auto block = net.block();
+      return unit("second", x);
+    };
+  };
+  const auto calls_of = [](Training& training) {
+    int count = 0;
+    training.step([&](const Call& /*call*/) { ++count; });
+    return count;
+  };
+  Training plain(network(false), {.layout = GetParam()});
+  Training checkpointed(network(true), {.layout = GetParam()});
+  EXPECT_GT(calls_of(checkpointed), calls_of(plain));
+  check_gradients(checkpointed);
+}
+
 TEST_P(Programs, BatchNormGradients) {
   for (const bool batch_statistics : {true, false}) {
     check(
@@ -203,8 +260,9 @@ TEST_P(Programs, PoolingAndExtremumGradients) {
 }
 
 TEST_P(Programs, UnaryGradients) {
-  for (const Unary function : {Unary::relu, Unary::leaky_relu, Unary::sigmoid, Unary::exp,
-                               Unary::square, Unary::scale, Unary::shift, Unary::clamp_min}) {
+  for (const Unary function :
+       {Unary::relu, Unary::leaky_relu, Unary::sigmoid, Unary::exp, Unary::square, Unary::scale,
+        Unary::shift, Unary::clamp_min, Unary::silu, Unary::gelu}) {
     check({6}, [&](Tensor x) { return unary(function, x, 0.3); });
   }
   for (const Unary function : {Unary::log, Unary::sqrt, Unary::rsqrt}) {

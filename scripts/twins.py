@@ -1,0 +1,1 @@
+../harness/pytorch/python/twins.py

@@ -1,0 +1,100 @@
+// Users' own scripts as workloads, in real PyTorch on the virtual card.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "harness/base/text.hpp"
+#include "harness/cli/cell_options.hpp"
+#include "tests/support/programs.hpp"
+
+namespace oombench::test {
+namespace {
+
+using Json = nlohmann::json;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+class Scripts : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (python_.empty()) GTEST_SKIP() << "OOMBENCH_TORCH_PYTHON is not set";
+  }
+
+  /// Runs in `folder`. `script` is one of tests/data/scripts, with its arguments.
+  [[nodiscard]] Finished run(const std::string& options, const std::string& script) const {
+    return shell(fmt::format("cd {} && oombench {} -- {} {}/tests/data/scripts/{}", folder / "",
+                             options, shell_word(python_), shell_word(source_folder().string()),
+                             script));
+  }
+
+  [[nodiscard]] Json cell_of(const std::string& options, const std::string& script) const {
+    const Finished finished = run("run --json -d sim:t4 " + options, script);
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    EXPECT_EQ(schema_errors(finished.out), "");
+    return finished.json().at("cells").at(0);
+  }
+
+  ScratchFolder folder;
+
+ private:
+  const std::string python_ = cli::variable("OOMBENCH_TORCH_PYTHON").value_or("");
+};
+
+TEST_F(Scripts, AResNetGetsTheCataloguesSafeBatch) {
+  const Json cell = cell_of("-p executed_steps=6", "train_torchvision.py --batch-size {batch}");
+  const double batch =
+      oombench("run --json -d sim:t4 -w resnet50").json()["cells"][0]["safe"].back()["batch"];
+  EXPECT_NEAR(cell["safe"].back()["batch"].get<double>(), batch, 0.01 * batch);
+  EXPECT_EQ(cell["safe"].back()["any_length"], true);
+  EXPECT_EQ(cell["safe"].back()["steps_computed"], 6);
+  EXPECT_EQ(cell["source"], "simulated");
+  EXPECT_THAT(cell.at("versions").dump(), AllOf(HasSubstr("PyTorch"), HasSubstr("cuDNN")));
+}
+
+TEST_F(Scripts, OtherLibrariesTrainUnmodified) {
+  for (const char* script : {"train_lightning.py {batch}", "train_bert.py {batch} {seed}",
+                             "train_ultralytics.py {batch}", "train_detr.py {batch}"}) {
+    const Finished finished =
+        run("trial --json -d sim:t4 --batch 2 --steps 100 -p executed_steps=4", script);
+    ASSERT_EQ(finished.status, 0) << script << finished.err;
+    EXPECT_EQ(finished.json()["steps_computed"], 4) << script;
+    EXPECT_EQ(finished.json()["steps_completed"], 100) << script;
+  }
+}
+
+TEST_F(Scripts, ALossThatIsKeptIsALeak) {
+  const Json cell = cell_of("", "train_with_habit.py {batch} keeps-loss");
+  EXPECT_THAT(cell["notes"].dump(),
+              AllOf(HasSubstr("This is a leak"), HasSubstr("train_with_habit.py:16")));
+}
+
+TEST_F(Scripts, ARareLongInputLimitsTheBatch) {
+  const Json cell = cell_of("", "train_with_habit.py {batch} long-input");
+  EXPECT_EQ(cell["safe"].back()["limited_by"], "input-spike");
+  EXPECT_LT(3 * cell["safe"].back()["batch"].get<int>(), cell["max_batch"].get<int>());
+  EXPECT_THAT(cell["notes"].dump(), ::testing::Not(HasSubstr("leak")));
+}
+
+TEST_F(Scripts, CannotOverwriteAFile) {
+  const std::string checkpoint = folder.write("checkpoint.pt", "weeks of training");
+  const std::string trial = "trial -d sim:t4 --batch 2 --steps 3";
+  std::ignore = run(trial, "train_with_habit.py {batch} saves");
+  EXPECT_EQ(content_of(checkpoint), "weeks of training");
+  EXPECT_EQ(run(trial + " --unconfined", "train_with_habit.py {batch} saves").status, 0);
+  EXPECT_NE(content_of(checkpoint), "weeks of training");
+}
+
+TEST_F(Scripts, ShowTheirOwnFailures) {
+  const Finished finished = run("run -d sim:t4", "train_with_habit.py {batch} fails");
+  EXPECT_EQ(finished.status, 2);
+  EXPECT_THAT(finished.err, AllOf(HasSubstr("Traceback"), HasSubstr("the labels are missing")));
+}
+
+TEST_F(Scripts, AreToldWhatTheVirtualCardLacks) {
+  const Finished finished = run("run -d sim:t4", "train_with_habit.py {batch} graphs");
+  EXPECT_EQ(finished.status, 3);
+  EXPECT_THAT(finished.out + finished.err, HasSubstr("the virtual card does not support"));
+}
+
+}  // namespace
+}  // namespace oombench::test
