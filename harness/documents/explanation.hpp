@@ -8,9 +8,9 @@ namespace oombench::inline documents {
 
 OOMBENCH_NAMED_ENUM(LogFramework, pytorch, tensorflow, jax, caffe, darknet, onnxruntime)
 
-/// What one message can establish. It cannot tell a leak or a rare input from a full card.
+/// One message cannot tell the last two from a full card. They need the figures of progress lines.
 OOMBENCH_NAMED_ENUM(LogCause, undetermined, not_gpu_oom, oversized_request, other_process,
-                    fragmentation, capacity)
+                    fragmentation, capacity, leak, input_spike)
 
 /// As the failure's message gives them; nothing here is estimated.
 struct LogBytes {

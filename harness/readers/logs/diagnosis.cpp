@@ -28,6 +28,26 @@ std::string host_arithmetic(const LogBytes& bytes) {
                             format_bytes(*bytes.capacity));
 }
 
+/// Progress lines can tell what one message cannot: how the card came to be full.
+LogDiagnosis with_trend(LogDiagnosis diagnosis, const LogEvidence& log) {
+  const bool is_open =
+      diagnosis.situation == Situation::full || diagnosis.situation == Situation::unknown_holder;
+  const std::string figures = fmt::format("from {} to {}; {}", format_bytes(log.trend.from),
+                                          format_bytes(log.trend.to), diagnosis.arithmetic);
+  if (is_open && log.trend.shape == MemoryTrend::Shape::steady_growth) {
+    return {LogCause::leak, Situation::leaking,
+            "Most likely a leak: memory grew steadily until it ran out.",
+            "the log's figures rise " + figures};
+  }
+  if (is_open && log.trend.shape == MemoryTrend::Shape::late_jump &&
+      log.activity != Clue::validating) {
+    return {LogCause::input_spike, Situation::spiked,
+            "Most likely a spike from a rare large input: memory was level, and then jumped.",
+            "the log's figures jump " + figures};
+  }
+  return diagnosis;
+}
+
 }  // namespace
 
 std::string describe_trouble(Trouble trouble) {
@@ -35,6 +55,7 @@ std::string describe_trouble(Trouble trouble) {
     case Trouble::library_failure: return "a failure inside a CUDA library";
     case Trouble::unknown_error: return "a CUDA error that oombench does not know";
     case Trouble::host_memory: return "a shortage of host RAM";
+    case Trouble::pinned_memory: return "a refusal to pin more of the host's RAM";
     case Trouble::shared_memory: return "a shortage of the host's shared memory (/dev/shm)";
     case Trouble::bad_access: return "an illegal access or a failed assertion in a kernel";
     case Trouble::wrong_architecture: return "a build with no code for this card's architecture";
@@ -57,10 +78,11 @@ LogDiagnosis diagnose_log(const LogEvidence& log) {
     case Trouble::bfc_pool:
     case Trouble::arena:
     case Trouble::arena_limit:
+    case Trouble::reservation:
     case Trouble::device:
     case Trouble::somewhere:
     case Trouble::library:
-    case Trouble::size_overflow: return diagnose_allocation(log);
+    case Trouble::size_overflow: return with_trend(diagnose_allocation(log), log);
     case Trouble::library_failure:
     case Trouble::unknown_error:
       return cannot_tell(describe_trouble(trouble) + ", which may or may not come from a full card",
@@ -77,6 +99,16 @@ LogDiagnosis diagnose_log(const LogEvidence& log) {
       return {.cause = LogCause::not_gpu_oom,
               .verdict = "Not a failure: the log has only warnings, after which the job goes on.",
               .arithmetic = "no allocation that the job depends on failed"};
+    case Trouble::survived_shortage:
+      return {.cause = LogCause::not_gpu_oom,
+              .verdict = "Not a failure: memory ran short, and the program says that it went on.",
+              .arithmetic = log.bytes.requested
+                                ? fmt::format("request {} was refused, and no fatal error follows",
+                                              format_request(*log.bytes.requested))
+                                : "no fatal error follows"};
+    case Trouble::pinned_memory:
+      return not_gpu_memory("most likely " + describe_trouble(trouble),
+                            "the call that failed pins host memory");
     case Trouble::host_memory:
       if (log.error.gravity == Gravity::suspect) {
         return not_gpu_memory("most likely " + describe_trouble(trouble),

@@ -16,6 +16,8 @@ enum class Situation : std::uint8_t {
   fragmented,
   at_set_limit,
   full,
+  leaking,
+  spiked,
 };
 
 struct LogDiagnosis {

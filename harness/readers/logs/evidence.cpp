@@ -11,10 +11,12 @@ namespace {
 
 // Distances in squeezed text.
 constexpr std::int64_t kFewWords = 24;
+constexpr std::int64_t kOneLine = 160;
 constexpr std::int64_t kFewLines = 400;
 constexpr std::int64_t kOneTraceback = 8000;
 
 constexpr std::size_t kMostProcessesKept = 64;
+constexpr std::uint64_t kCudaErrorMemoryAllocation = 2;
 
 constexpr std::size_t index_of(Quantity figure) { return static_cast<std::size_t>(figure); }
 constexpr bool is_in_message(Quantity figure) { return figure < Quantity::pool_limit; }
@@ -96,14 +98,39 @@ LogBytes bytes_of(const LogEvidence& log, std::optional<PrintedNumber> request) 
 
 }  // namespace
 
+std::vector<ListedProcess> LogEvidence::neighbours() const {
+  std::vector<ListedProcess> others = processes;
+  std::sort(others.begin(), others.end(),
+            [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
+  if ((*this)[Quantity::own_process]) return others;
+  // In a container, PyTorch lists the job under the host's id for it.
+  const auto own = std::find_if(others.rbegin(), others.rend(),
+                                [&](const auto& one) { return one.bytes >= bytes.reserved; });
+  if (!bytes.reserved) return {};
+  if (own != others.rend()) others.erase(std::next(own).base());
+  return others;
+}
+
 void EvidenceCollector::take(const Sighting& seen) {
-  if (seen.phrase.trouble != Trouble::none) take_error(seen);
-  for (std::size_t i = 0; i < seen.phrase.figures.size(); ++i) {
-    const Quantity figure = seen.phrase.figures[i];
-    if (!is_in_message(figure)) take_other_figure(seen, figure, seen.match.numbers.at(i));
+  const Phrase& phrase = seen.phrase;
+  if (phrase.clue == Clue::error_code &&
+      seen.match.numbers.at(0).value != kCudaErrorMemoryAllocation)
+    return;
+  if (phrase.accelerator != Accelerator::nvidia) {
+    recent_.accelerator = {phrase.accelerator, seen.offset};
+    if (seen.offset - chosen_.offset <= kOneLine) chosen_.accelerator = phrase.accelerator;
+  }
+  if (phrase.trouble != Trouble::none) take_error(seen);
+  for (std::size_t i = 0; i < phrase.figures.size(); ++i) {
+    const Quantity figure = phrase.figures[i];
+    if (!is_in_message(figure)) {
+      take_other_figure(seen, figure, seen.match.numbers.at(i));
+    } else if (phrase.trouble == Trouble::none) {
+      take_nearby_figure(seen, figure, seen.match.numbers.at(i));
+    }
   }
   take_clue(seen);
-  if (seen.phrase.framework) take_mention(seen);
+  if (phrase.framework || phrase.is_of_another_framework) take_mention(seen);
 }
 
 void EvidenceCollector::take_error(const Sighting& seen) {
@@ -115,14 +142,34 @@ void EvidenceCollector::take_error(const Sighting& seen) {
   }
   if (continues) return;
 
-  if (supersedes(seen)) choose(seen);
+  if (supersedes(seen)) {
+    choose(seen);
+    if (is_said_in_passing(seen)) pass_over_chosen();
+  } else if (chosen_.error.gravity == Gravity::suspect && is_said_in_passing(seen) &&
+             seen.offset - chosen_.offset <= kFewLines) {
+    pass_over_chosen();
+  }
   if (phrase.trouble == chosen_.error.trouble && phrase.gravity == chosen_.error.gravity) {
     take_message_figures(seen);
-  } else if (phrase.gravity == Gravity::fatal && chosen_.later_error.trouble == Trouble::none &&
+  } else if (phrase.gravity == Gravity::fatal && chosen_.error.gravity > Gravity::harmless &&
+             chosen_.later_error.trouble == Trouble::none &&
              !(is_failed_allocation(phrase.trouble) &&
                is_failed_allocation(chosen_.error.trouble))) {
     chosen_.later_error = {phrase.trouble, phrase.gravity, seen.line};
   }
+}
+
+bool EvidenceCollector::is_said_in_passing(const Sighting& seen) const {
+  const auto& [line, offset] = recent_.line_that_goes_on;
+  return line == seen.line && seen.offset - offset <= kOneLine;
+}
+
+// A message with figures is worth explaining even if the job went on, so it stays.
+void EvidenceCollector::pass_over_chosen() {
+  if (!lacks_detail(chosen_.error.trouble)) return;
+  chosen_.error = {Trouble::survived_shortage, Gravity::harmless, chosen_.error.line};
+  if (superseded_.error.gravity > Gravity::harmless && superseded_.error.line != chosen_.error.line)
+    chosen_ = superseded_;
 }
 
 // A warning may quote the error that it recovered from.
@@ -135,9 +182,13 @@ bool EvidenceCollector::continues_warning(const Sighting& seen) const {
 
 bool EvidenceCollector::supersedes(const Sighting& seen) const {
   const Phrase& phrase = seen.phrase;
-  if (phrase.gravity != chosen_.error.gravity) return phrase.gravity > chosen_.error.gravity;
   const std::int64_t distance = seen.offset - chosen_.offset;
   const Trouble first = chosen_.error.trouble;
+  const bool is_same_warning = first == Trouble::survived_shortage &&
+                               lacks_detail(phrase.trouble) && is_said_in_passing(seen) &&
+                               distance <= kFewLines;
+  if (is_same_warning) return false;
+  if (phrase.gravity != chosen_.error.gravity) return phrase.gravity > chosen_.error.gravity;
   if (first == Trouble::unknown_error) return distance <= kFewWords * 2 && phrase.trouble != first;
   // One failure is often announced briefly, and then again in full.
   if (!lacks_detail(first) || chosen_.figures[index_of(Quantity::requested)] ||
@@ -155,6 +206,7 @@ void EvidenceCollector::choose(const Sighting& seen) {
   const auto within = [&](std::int64_t offset, std::int64_t distance) {
     return seen.offset - offset <= distance;
   };
+  superseded_ = std::move(chosen_);
   chosen_ = {.error = {seen.phrase.trouble, seen.phrase.gravity, seen.line},
              .phrase = &seen.phrase,
              .offset = seen.offset,
@@ -170,6 +222,13 @@ void EvidenceCollector::choose(const Sighting& seen) {
   }
   if (within(recent_.activity.offset, kOneTraceback)) chosen_.activity = recent_.activity.value;
   if (within(recent_.allocator.offset, kFewWords)) chosen_.allocator = recent_.allocator.value;
+  if (within(recent_.accelerator.offset, kFewLines))
+    chosen_.accelerator = recent_.accelerator.value;
+  if (recent_.request && within(recent_.request->offset, kOneLine))
+    chosen_.nearby_figures[index_of(Quantity::requested)] = recent_.request->value;
+  chosen_.is_pinning = recent_.pinning_offset && within(*recent_.pinning_offset, kOneLine);
+  chosen_.is_in_gpu_library =
+      recent_.gpu_library_offset && within(*recent_.gpu_library_offset, kFewLines);
 }
 
 void EvidenceCollector::take_message_figures(const Sighting& seen) {
@@ -203,6 +262,14 @@ void EvidenceCollector::take_message_figure(Quantity figure, PrintedNumber numbe
   }
 }
 
+void EvidenceCollector::take_nearby_figure(const Sighting& seen, Quantity figure,
+                                           PrintedNumber number) {
+  if (seen.cut_off && number.exact) return;
+  if (figure == Quantity::requested) recent_.request = {number, seen.offset};
+  std::optional<PrintedNumber>& kept = chosen_.nearby_figures[index_of(figure)];
+  if (!kept && seen.offset - chosen_.offset <= kOneLine) kept = number;
+}
+
 void EvidenceCollector::take_other_figure(const Sighting& seen, Quantity figure,
                                           PrintedNumber number) {
   if (!is_in_pool_report(figure)) {
@@ -228,9 +295,28 @@ void EvidenceCollector::take_other_figure(const Sighting& seen, Quantity figure,
 
 void EvidenceCollector::take_clue(const Sighting& seen) {
   const Clue clue = seen.phrase.clue;
+  const bool is_on_its_line =
+      seen.line == chosen_.error.line && seen.offset - chosen_.offset <= kOneLine;
   switch (clue) {
     case Clue::none:
+    case Clue::error_code:
     case Clue::tensor_shape: break;
+    case Clue::gpu_library: recent_.gpu_library_offset = seen.offset; break;
+    case Clue::pinning:
+      recent_.pinning_offset = seen.offset;
+      chosen_.is_pinning = chosen_.is_pinning || is_on_its_line;
+      break;
+    case Clue::speaks_of_memory:
+      if (is_on_its_line && chosen_.error.trouble == Trouble::program_error)
+        chosen_.error = {Trouble::somewhere, Gravity::suspect, seen.line};
+      break;
+    case Clue::goes_on:
+      recent_.line_that_goes_on = {seen.line, seen.offset};
+      if (is_on_its_line) pass_over_chosen();
+      break;
+    case Clue::assigning_boxes:
+      if (is_on_its_line) chosen_.activity = clue;
+      break;
     case Clue::report_heading: recent_.heading_offset = seen.offset; break;
     case Clue::host_allocator:
     case Clue::gpu_allocator:
@@ -251,7 +337,8 @@ void EvidenceCollector::take_clue(const Sighting& seen) {
 
 void EvidenceCollector::take_mention(const Sighting& seen) {
   const std::size_t rank = seen.phrase.only_hints ? 1 : 0;
-  const auto which = static_cast<std::size_t>(*seen.phrase.framework);
+  const auto& named = seen.phrase.framework;
+  const std::size_t which = named ? static_cast<std::size_t>(*named) : kAnotherFramework;
   recent_.mentions[rank].at(which) = seen.offset;
   std::optional<std::int64_t>& distance = chosen_.distances[rank].at(which);
   distance = std::min(distance.value_or(INT64_MAX), seen.offset - chosen_.offset);
@@ -262,11 +349,13 @@ std::optional<LogFramework> EvidenceCollector::framework() const {
   if (chosen_.phrase != nullptr && chosen_.phrase->framework && !chosen_.phrase->only_hints) {
     return chosen_.phrase->framework;
   }
+  if (chosen_.phrase != nullptr && chosen_.phrase->is_of_another_framework) return std::nullopt;
   for (const auto& distances : chosen_.distances) {
     std::optional<LogFramework> nearest;
     std::int64_t least = INT64_MAX;
     for (std::size_t i = 0; i < distances.size(); ++i) {
-      const auto named = static_cast<LogFramework>(i);
+      std::optional<LogFramework> named;
+      if (i != kAnotherFramework) named = static_cast<LogFramework>(i);
       const bool possible = chosen_.error.trouble != Trouble::bfc_pool ||
                             named == LogFramework::tensorflow || named == LogFramework::jax;
       if (possible && distances[i] && *distances[i] < least) {
@@ -274,7 +363,7 @@ std::optional<LogFramework> EvidenceCollector::framework() const {
         least = *distances[i];
       }
     }
-    if (nearest) return nearest;
+    if (least != INT64_MAX) return nearest;
   }
   return std::nullopt;
 }
@@ -283,16 +372,27 @@ LogEvidence EvidenceCollector::evidence() const {
   LogEvidence log{.error = chosen_.error,
                   .later_error = chosen_.later_error,
                   .framework = framework(),
+                  .accelerator = chosen_.accelerator,
                   .activity = chosen_.activity,
                   .processes = chosen_.processes};
-  const bool in_pool = log.error.trouble == Trouble::bfc_pool;
+  Trouble& trouble = log.error.trouble;
+  if (trouble == Trouble::host_memory && log.error.gravity == Gravity::suspect &&
+      chosen_.is_in_gpu_library)
+    trouble = Trouble::somewhere;
+  Figures figures = chosen_.figures;
+  if (lacks_detail(trouble) || trouble == Trouble::survived_shortage) {
+    for (std::size_t i = 0; i < kQuantityCount; ++i) {
+      if (!figures[i]) figures[i] = chosen_.nearby_figures[i];
+    }
+  }
+  const bool in_pool = trouble == Trouble::bfc_pool;
   for (std::size_t i = 0; i < kQuantityCount; ++i) {
     const bool from_report = in_pool && is_in_pool_report(static_cast<Quantity>(i));
-    log.figures[i] = plausible_bytes(from_report ? pool_report_[i] : chosen_.figures[i]);
+    log.figures[i] = plausible_bytes(from_report ? pool_report_[i] : figures[i]);
   }
-  log.bytes = bytes_of(log, chosen_.figures[index_of(Quantity::requested)]);
-  if (in_pool && chosen_.allocator == Clue::host_allocator)
-    log.error.trouble = Trouble::host_memory;
+  log.bytes = bytes_of(log, figures[index_of(Quantity::requested)]);
+  if (in_pool && chosen_.allocator == Clue::host_allocator) trouble = Trouble::host_memory;
+  if (lacks_detail(trouble) && chosen_.is_pinning) trouble = Trouble::pinned_memory;
   return log;
 }
 

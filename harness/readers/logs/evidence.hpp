@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "harness/readers/logs/memory_trend.hpp"
 #include "harness/readers/logs/scanner.hpp"
 
 namespace oombench::readers {
@@ -23,7 +24,9 @@ struct LogEvidence {
   LoggedError error;
   LoggedError later_error;  ///< The next of another kind.
   std::optional<LogFramework> framework;
+  Accelerator accelerator = Accelerator::nvidia;
   LogBytes bytes;
+  MemoryTrend trend;
   Clue activity = Clue::none;  ///< Validating, resizing or building the first layer.
   std::vector<ListedProcess> processes;
   std::array<std::optional<Bytes>, kQuantityCount> figures;  ///< None above kLargestSize.
@@ -31,6 +34,9 @@ struct LogEvidence {
   std::optional<Bytes> operator[](Quantity figure) const {
     return figures[static_cast<std::size_t>(figure)];
   }
+
+  /// The listed processes that cannot be the job itself, the largest first.
+  [[nodiscard]] std::vector<ListedProcess> neighbours() const;
 };
 
 /// Something seen in a log, and its offset there.
@@ -48,8 +54,9 @@ class EvidenceCollector {
 
  private:
   using Figures = std::array<std::optional<PrintedNumber>, kQuantityCount>;
+  static constexpr std::size_t kAnotherFramework = 6;
   /// For each framework, by a sure phrase and then by a hint.
-  using Mentions = std::array<std::array<std::optional<std::int64_t>, 6>, 2>;
+  using Mentions = std::array<std::array<std::optional<std::int64_t>, kAnotherFramework + 1>, 2>;
 
   /// What was last seen, whether or not an error follows.
   struct Recent {
@@ -61,6 +68,11 @@ class EvidenceCollector {
     std::optional<std::int64_t> heading_offset;
     std::optional<Placed<PrintedNumber>> limit;
     std::optional<std::int64_t> warning_end;
+    std::optional<Placed<PrintedNumber>> request;  ///< In words that any library may use.
+    std::optional<std::int64_t> pinning_offset;
+    std::optional<std::int64_t> gpu_library_offset;
+    Placed<std::int64_t> line_that_goes_on;
+    Placed<Accelerator> accelerator;
   };
 
   /// The error that is to be explained, so far.
@@ -70,7 +82,11 @@ class EvidenceCollector {
     const Phrase* phrase = nullptr;
     std::int64_t offset = 0;
     Figures figures;
+    Figures nearby_figures;  ///< For a message that has none of its own.
     Mentions distances;
+    Accelerator accelerator = Accelerator::nvidia;
+    bool is_pinning = false;
+    bool is_in_gpu_library = false;
     Clue activity = Clue::none;
     Clue allocator = Clue::none;
     std::vector<ListedProcess> processes;
@@ -79,10 +95,13 @@ class EvidenceCollector {
 
   void take_error(const Sighting& seen);
   [[nodiscard]] bool continues_warning(const Sighting& seen) const;
+  [[nodiscard]] bool is_said_in_passing(const Sighting& seen) const;
   [[nodiscard]] bool supersedes(const Sighting& seen) const;
   void choose(const Sighting& seen);
   void take_message_figures(const Sighting& seen);
   void take_message_figure(Quantity figure, PrintedNumber number);
+  void take_nearby_figure(const Sighting& seen, Quantity figure, PrintedNumber number);
+  void pass_over_chosen();
   void take_other_figure(const Sighting& seen, Quantity figure, PrintedNumber number);
   void take_clue(const Sighting& seen);
   void take_mention(const Sighting& seen);
@@ -90,6 +109,7 @@ class EvidenceCollector {
 
   Recent recent_;
   Chosen chosen_;
+  Chosen superseded_;
   Figures pool_report_;
 };
 

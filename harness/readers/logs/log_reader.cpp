@@ -31,7 +31,10 @@ void refuse_other_formats(std::string_view first_bytes, const std::string& name)
 LogReader::LogReader(std::string name)
     : name_(std::move(name)),
       scanner_([this](const Sighting& seen) { collector_.take(seen); }),
-      splitter_([this](const LogLine& line) { scanner_.feed(line); }) {}
+      splitter_([this](const LogLine& line) {
+        scanner_.feed(line);
+        trend_.feed(line);
+      }) {}
 
 void LogReader::feed(std::string_view bytes) {
   if (first_bytes_.size() < kLongestSignature) {
@@ -47,7 +50,10 @@ ExplainDocument LogReader::finish() {
   if (!scanner_.saw_text()) {
     throw UsageError(name_ + " is empty; errors go to standard error, so capture them with 2>&1");
   }
-  const LogEvidence log = collector_.evidence();
+  LogEvidence log = collector_.evidence();
+  const auto request = std::min<std::uint64_t>(log.bytes.requested.value_or(0), kLargestSize);
+  log.trend = trend_.before(
+      log.error.line, log.bytes.allocated ? *log.bytes.allocated + static_cast<Bytes>(request) : 0);
   const LogDiagnosis diagnosis = diagnose_log(log);
   return {.framework = log.framework,
           .cause = diagnosis.cause,

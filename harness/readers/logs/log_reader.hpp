@@ -26,6 +26,7 @@ class LogReader {
   std::string name_;
   std::string first_bytes_;
   EvidenceCollector collector_;
+  TrendCollector trend_;
   PhraseScanner scanner_;
   LineSplitter splitter_;
 };

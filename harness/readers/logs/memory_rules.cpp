@@ -21,6 +21,8 @@ constexpr Bytes kDriverSlack = 128 * kMiB;
 constexpr Bytes kTrappedPercent = 5;
 /// A desktop or NCCL's buffers take less than this, and cannot be given up.
 constexpr Bytes kForeignPercent = 10;
+/// Under a limit that was set, less waste than this leaves the limit to blame.
+constexpr Bytes kTrappedUnderLimitPercent = 25;
 
 bool is_at_least_percent(Bytes part, Bytes percent, Bytes whole) {
   return part > 0 && part >= whole / 100 * percent;
@@ -99,7 +101,7 @@ std::string missing_fact(const LogEvidence& log) {
   if (trouble == Trouble::bfc_pool && log.framework == LogFramework::tensorflow) {
     return "the Limit and InUse lines that TensorFlow logs on standard error beside this message.";
   }
-  if (trouble == Trouble::bfc_pool) {
+  if (trouble == Trouble::bfc_pool && log.framework == LogFramework::jax) {
     return "the size of JAX's pool: bytes_limit in jax.devices()[0].memory_stats().";
   }
   return "how much of the card was already in use when the job started.";
@@ -175,15 +177,40 @@ std::optional<LogDiagnosis> diagnose_fraction(const LogEvidence& log, Bytes requ
   if (reserved + request < *allowed - *allowed / 100 || log.bytes.free < request)
     return std::nullopt;
   const Bytes trapped = reserved - *allocated;
-  if (*allocated + request <= *allowed && is_at_least_percent(trapped, kTrappedPercent, *allowed)) {
+  if (*allocated + request <= *allowed &&
+      is_at_least_percent(trapped, kTrappedUnderLimitPercent, *allowed)) {
     return fragmented(trapped, *allowed - reserved, request, *allowed);
   }
   return at_set_limit(need_against(*allocated, request, *allowed) + " allowed");
 }
 
+std::optional<LogDiagnosis> diagnose_neighbours(const LogEvidence& log, Bytes request) {
+  Bytes held = 0;
+  for (const ListedProcess& process : log.neighbours()) held += process.bytes;
+  const auto& [requested, capacity, allocated, reserved, free] = log.bytes;
+  if (!capacity || held <= *capacity / 2 || held + free.value_or(0) < request) return std::nullopt;
+  return held_elsewhere(
+      with_sizes("other processes hold {} of {}; request {}", held, *capacity, request));
+}
+
+/// An inference engine has allocated nothing when it first looks at the card.
+LogDiagnosis diagnose_reservation(const LogEvidence& log) {
+  const auto& [requested, capacity, allocated, reserved, free] = log.bytes;
+  if (capacity && free && is_at_least_percent(*capacity - *free, kForeignPercent, *capacity)) {
+    return held_elsewhere(with_sizes("capacity {} - free {} = {} in use before the engine started",
+                                     *capacity, *free, *capacity - *free));
+  }
+  return {LogCause::capacity, Situation::at_set_limit,
+          "The engine's settings ask for more GPU memory than there is for it.",
+          known_figures(log)};
+}
+
 LogDiagnosis diagnose_card(const LogEvidence& log, Bytes request) {
   if (auto limited = diagnose_fraction(log, request)) return *limited;
+  if (auto shared = diagnose_neighbours(log, request)) return *shared;
   const auto& [requested, capacity, allocated, reserved, free] = log.bytes;
+  if (const auto other = log[Quantity::other_allocations]; other && allocated && capacity)
+    return too_large(need_against(*allocated + *other, request, *capacity) + " allowed");
   if (free > request + kDriverSlack && !(capacity && allocated > capacity)) {
     if (!reserved && log.error.trouble == Trouble::torch_allocator) return too_few_figures(log);
     return {LogCause::undetermined, Situation::refused_with_room,
@@ -275,6 +302,7 @@ LogDiagnosis diagnose_allocation(const LogEvidence& log) {
   const Trouble trouble = log.error.trouble;
   if (trouble == Trouble::size_overflow)
     return absurd_request("the size overflows its integer type");
+  if (trouble == Trouble::reservation) return diagnose_reservation(log);
   const bool in_pool = trouble == Trouble::bfc_pool;
   const auto room =
       !log.bytes.capacity && in_pool ? log[Quantity::announced_limit] : log.bytes.capacity;

@@ -22,6 +22,7 @@ constexpr std::uint64_t kSaturated = std::numeric_limits<std::uint64_t>::max();
 constexpr std::string_view kMark = R"([ \n]?)";
 constexpr std::string_view kDigits = R"([ \n]?\d+(?:\.\d+)?)";
 constexpr std::string_view kWrappedDigits = R"([ \n]?\d[\d\n]*(?:\.[\d\n]+)?)";
+constexpr std::string_view kGroupedDigits = R"([ \n]?\d[\d\n]*(?:,[\d\n]{3,4})*(?:\.[\d\n]+)?)";
 constexpr std::string_view kUnit = "(?:(?i:bytes|[kmgtpe]ib)|(?i:[kmgtpe]?)B)";
 
 std::string expression_for(std::string_view literal, bool case_matters) {
@@ -35,7 +36,7 @@ std::string expression_for(std::string_view literal, bool case_matters) {
 
 /// Nothing for a fraction with no unit, which is a size that was cut off.
 std::optional<PrintedNumber> number_from(std::string text) {
-  std::erase_if(text, [](char c) { return c == kSpaceMark || c == kBreakMark; });
+  std::erase_if(text, [](char c) { return c == kSpaceMark || c == kBreakMark || c == ','; });
   const std::size_t length = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::size_t power = std::string_view("kmgtpe").find(ascii_lower(text[length]));
   const char* end = text.data() + length;
@@ -54,7 +55,7 @@ std::optional<PrintedNumber> number_from(std::string text) {
 }  // namespace
 
 Pattern::Pattern(std::string_view source, bool case_matters) {
-  static const RE2 kPlaceholder(R"(\{(size|count|n|text|again)\}([^{]*))");
+  static const RE2 kPlaceholder(R"(\{(size|part|count|n|text|again)\}([^{]*))");
   opening_ = expression_for(source.substr(0, source.find('{')), case_matters);
   std::string expression = "(?s)" + opening_;
   re2::StringPiece rest(source.data(), source.size());
@@ -66,7 +67,8 @@ Pattern::Pattern(std::string_view source, bool case_matters) {
       expression += "(" + group + ")";
     };
     if (name == "n") expression += digits;
-    if (name == "size") capture(Capture::number, fmt::format("{}{}", kWrappedDigits, kUnit));
+    if (name == "size") capture(Capture::number, fmt::format("{}{}", kGroupedDigits, kUnit));
+    if (name == "part") capture(Capture::part, std::string(digits));
     if (name == "count")
       capture(Capture::number, fmt::format("{}{}|{}", kWrappedDigits, kUnit, digits));
     if (name == "again") capture(Capture::again, "");
@@ -90,12 +92,17 @@ std::optional<PatternMatch> Pattern::match(std::string_view text) const {
   for (std::size_t i = 0; i < captures_.size(); ++i) {
     const std::size_t start = groups[i + 1].data() - text.data();
     const std::string_view group = text.substr(start, groups[i + 1].size());
+    std::string written(group);
     switch (captures_[i]) {
       case Capture::text: found.texts.push_back(group); break;
       case Capture::following_text: found.texts.push_back(text.substr(start, kLongestGap)); break;
       case Capture::again: found.resume = start; break;
+      case Capture::part:
+        std::copy_if(groups.at(i + 2).begin(), groups.at(i + 2).end(), std::back_inserter(written),
+                     is_ascii_letter);
+        [[fallthrough]];
       case Capture::number:
-        const auto number = number_from(std::string(group));
+        const auto number = number_from(written);
         if (!number) return std::nullopt;
         found.numbers.push_back(*number);
     }

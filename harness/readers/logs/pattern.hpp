@@ -27,6 +27,7 @@ struct PatternMatch {
 /// It starts with literal text, and may hold:
 ///
 ///   {size}   a number with a unit, which is binary whether it is spelt MiB or MB
+///   {part}   a number in the unit of the {size} that follows it
 ///   {count}  a whole number, or a size
 ///   {n}      a number that is not kept
 ///   {text}   anything up to the next literal; at the end, a look at what follows
@@ -46,7 +47,7 @@ class Pattern {
   [[nodiscard]] std::optional<PatternMatch> match(std::string_view text) const;
 
  private:
-  enum class Capture : std::uint8_t { number, text, following_text, again };
+  enum class Capture : std::uint8_t { number, part, text, following_text, again };
 
   std::string opening_;
   std::unique_ptr<const RE2> expression_;

@@ -38,7 +38,7 @@ Terms terms_of(std::optional<LogFramework> framework) {
           "Raise or remove torch.cuda.set_per_process_memory_fraction().",
           "cuBLAS and cuDNN allocate outside PyTorch's pool. Run one small step before filling the "
           "card, or call torch.cuda.empty_cache() first.",
-          "model.onnx"};
+          ""};
     case LogFramework::tensorflow:
       return {
           "Lower batch_size, or call tf.keras.mixed_precision.set_global_policy('mixed_float16'). "
@@ -123,8 +123,7 @@ void offer_to_need_less(Suggestions& all, const LogEvidence& log, const Terms& t
 }
 
 void offer_a_sweep(Suggestions& all, const LogEvidence& log, const Terms& terms) {
-  if (terms.model_file.empty()) return;
-  std::string command = fmt::format("oombench run -w {}", terms.model_file);
+  std::string command = "oombench run";
   if (const auto& bytes = log.bytes; bytes.reserved && bytes.free && bytes.capacity) {
     // What PyTorch could use of this card, after the context and whatever else was on it.
     const Bytes usable = *bytes.reserved + *bytes.free;
@@ -132,20 +131,19 @@ void offer_a_sweep(Suggestions& all, const LogEvidence& log, const Terms& terms)
       command += fmt::format(" --capacity {}MiB", usable / kMiB);
     }
   }
-  all.push_back({log.framework == LogFramework::pytorch
-                     ? "Find the batch that survives a long run, from an ONNX export of the model "
-                       "(made with training=TrainingMode.TRAINING):"
-                     : "Find the batch that survives a long run, from your own model file:",
-                 command});
+  if (log.framework == LogFramework::pytorch) {
+    all.push_back({"Find the batch that survives a long run, from your own script:",
+                   command + " -- python train.py --batch-size {batch}"});
+  } else if (!terms.model_file.empty()) {
+    all.push_back({"Find the batch that survives a long run, from your own model file:",
+                   fmt::format("{} -w {}", command, terms.model_file)});
+  }
 }
 
 void offer_to_find_the_holder(Suggestions& all, const LogEvidence& log) {
   std::string text = "See who holds it, and stop them or pick a card with CUDA_VISIBLE_DEVICES.";
-  // Unless PyTorch has told its own process from the rest, any of those listed may be the job.
-  if (log[Quantity::own_process] && !log.processes.empty()) {
-    const ListedProcess& largest =
-        *std::max_element(log.processes.begin(), log.processes.end(),
-                          [](const auto& a, const auto& b) { return a.bytes < b.bytes; });
+  if (const auto neighbours = log.neighbours(); !neighbours.empty()) {
+    const ListedProcess& largest = neighbours.front();
     text = fmt::format("Process {} holds {}. Stop it, or pick a card with CUDA_VISIBLE_DEVICES.",
                        largest.id, format_bytes(largest.bytes));
   }
@@ -208,9 +206,19 @@ Suggestions suggestions_by_trouble(const LogEvidence& log, const Terms& terms) {
     case Trouble::host_memory:
       return {
           {"Use fewer loader workers, prefetch less, and stream the data in place of loading it "
-           "whole. A card with more memory will not help."},
+           "whole."},
           {"Check the host, and the job's own limit (--mem in Slurm, --memory in Docker):",
            "free -h"}};
+    case Trouble::pinned_memory:
+      return {{"Pin less: set pin_memory=False, or use fewer workers and smaller staging buffers. "
+               "Windows and WSL allow little pinned memory."},
+              {"Pinning also needs a context on a card, so check that the card is not full:",
+               kListProcesses}};
+    case Trouble::survived_shortage:
+      return {{log.activity == Clue::assigning_boxes
+                   ? "A crowded batch made Ultralytics assign its boxes on the CPU, which is slow. "
+                     "If that happens often, lower the batch."
+                   : "The card is nearly full. If the job died later, give the log to its end."}};
     case Trouble::shared_memory:
       return {
           {"Give the container more (--shm-size=8g or --ipc=host), or lower num_workers. See "
@@ -229,7 +237,7 @@ Suggestions suggestions_by_trouble(const LogEvidence& log, const Terms& terms) {
     case Trouble::bad_argument:
       return {
           {"Check the failing layer's input: its dimensions, type and layout, and that it is not "
-           "empty. Freeing memory will not help."}};
+           "empty."}};
     case Trouble::driver:
       return {
           {"Check CUDA_VISIBLE_DEVICES, and that the driver, CUDA and cuDNN are the versions "
@@ -240,15 +248,17 @@ Suggestions suggestions_by_trouble(const LogEvidence& log, const Terms& terms) {
           {"Look for Xid lines in dmesg, and move long kernels off a card that drives a display. "
            "To test the card:",
            "oombench selftest"}};
-    case Trouble::program_error: return {{"Fix that error first. Freeing memory will not help."}};
+    case Trouble::program_error: return {{"Fix that error first. Nothing in it points to memory."}};
     default: return {{"Nothing, if the job runs. If it died, give the log to its end."}};
   }
 }
 
-}  // namespace
-
-std::vector<Suggestion> suggest(const LogEvidence& log, const LogDiagnosis& diagnosis) {
-  const Terms terms = terms_of(log.framework);
+Suggestions suggestions_for(const LogEvidence& log, const LogDiagnosis& diagnosis) {
+  Terms terms = terms_of(log.framework);
+  if (log.error.trouble == Trouble::reservation) {
+    terms = {.need_less = "Lower max_model_len or max_num_seqs, or load a quantized model.",
+             .raise_limit = "Set gpu_memory_utilization to the share of the card that is free."};
+  }
   Suggestions all;
   switch (diagnosis.situation) {
     case Situation::by_trouble: return suggestions_by_trouble(log, terms);
@@ -274,7 +284,8 @@ std::vector<Suggestion> suggest(const LogEvidence& log, const LogDiagnosis& diag
       break;
     case Situation::other_process:
       offer_to_find_the_holder(all, log);
-      if (log.error.trouble == Trouble::bfc_pool) offer(all, terms.raise_limit);
+      if (log.error.trouble == Trouble::bfc_pool || log.error.trouble == Trouble::reservation)
+        offer(all, terms.raise_limit);
       break;
     case Situation::own_process:
       offer(all,
@@ -283,6 +294,8 @@ std::vector<Suggestion> suggest(const LogEvidence& log, const LogDiagnosis& diag
       break;
     case Situation::fragmented:
       offer(all, terms.defragment);
+      if (log[Quantity::allowed] && log[Quantity::allowed] < log.bytes.capacity)
+        offer(all, terms.raise_limit);
       if (log.framework == LogFramework::pytorch) {
         all.push_back(
             {"To compare settings on your own job, call "
@@ -296,7 +309,39 @@ std::vector<Suggestion> suggest(const LogEvidence& log, const LogDiagnosis& diag
       offer(all, terms.raise_limit);
       offer_to_need_less(all, log, terms);
       break;
+    case Situation::leaking:
+      offer(all,
+            "Look for what each step keeps, such as a loss or an output in a list or a running "
+            "sum. Keep plain numbers in their place. A smaller batch only delays the failure.");
+      offer_a_sweep(all, log, terms);
+      break;
+    case Situation::spiked:
+      offer(all,
+            "Log the sizes of each batch, and cap what varies: the image's side, the number of "
+            "boxes or points, or the length of a sequence.");
+      offer_to_need_less(all, log, terms);
+      offer_a_sweep(all, log, terms);
+      break;
   }
+  return all;
+}
+
+}  // namespace
+
+// The advice is written for NVIDIA's cards. ROCm takes CUDA's settings, under the same names.
+std::vector<Suggestion> suggest(const LogEvidence& log, const LogDiagnosis& diagnosis) {
+  Suggestions all = suggestions_for(log, diagnosis);
+  if (log.accelerator == Accelerator::nvidia) return all;
+  for (Suggestion& one : all) {
+    if (one.command != kListProcesses) continue;
+    if (log.accelerator == Accelerator::amd) one.command = "rocm-smi --showpids";
+    if (log.accelerator == Accelerator::intel) one.command = "xpu-smi ps";
+  }
+  std::erase_if(all, [&](const Suggestion& one) {
+    const std::string command = one.command.value_or("");
+    return command.starts_with("nvidia-smi") || command.starts_with("oombench") ||
+           (log.accelerator != Accelerator::amd && one.text.find("CUDA") != std::string::npos);
+  });
   return all;
 }
 
@@ -306,6 +351,10 @@ std::vector<std::string> notes_on(const LogEvidence& log, const LogDiagnosis& di
     notes.push_back(
         fmt::format("Line {} reports {}. It comes later, and may only be a consequence.",
                     log.later_error.line, describe_trouble(log.later_error.trouble)));
+  }
+  if (log.trend.shape == MemoryTrend::Shape::steady_growth && diagnosis.cause != LogCause::leak) {
+    notes.push_back(fmt::format("Memory grew steadily from {} to {} before this, as in a leak.",
+                                format_bytes(log.trend.from), format_bytes(log.trend.to)));
   }
   if (log.error.trouble != Trouble::torch_allocator) return notes;
   if (log.bytes.capacity && log.bytes.allocated > log.bytes.capacity) {

@@ -35,6 +35,21 @@ Phrase hinting(Phrase meaning) {
   return meaning;
 }
 
+Phrase of_another_framework(Phrase meaning) {
+  meaning.is_of_another_framework = true;
+  return meaning;
+}
+
+Phrase on(Accelerator accelerator, Phrase meaning) {
+  meaning.accelerator = accelerator;
+  return meaning;
+}
+
+Phrase with_clue(Clue clue, Phrase meaning) {
+  meaning.clue = clue;
+  return meaning;
+}
+
 Phrase in_this_case(Phrase meaning) {
   meaning.case_matters = true;
   return meaning;
@@ -55,6 +70,7 @@ void add_pytorch(Phrases& all) {
        {"(GPU {n}; {size} {again}total", {capacity}},
        {"total capacity; {size} {again}already", {allocated}},
        {"already allocated; {size} {again}free", {free}},
+       {"already allocated; {size} reserved", {reserved}},
        {"free; {size} cached", {unallocated}},
        {"free; {size} reserved", {reserved}},
        {"free; {size} {again}allowed", {allowed}},
@@ -80,11 +96,20 @@ void add_pytorch(Phrases& all) {
   add(all, fatal(Trouble::size_overflow, kTorch),
       {"Tried to allocate more than 1EB", "Storage size calculation overflowed"});
   add(all, fatal(Trouble::device, kTorch),
-      {"CUDA out of memory.", "HIP out of memory.", "OutOfMemoryError: CUDA out of memory",
+      {"CUDA out of memory.", "OutOfMemoryError: CUDA out of memory",
        "RuntimeError: CUDA out of memory", "OutOfMemoryError: Allocation on device",
-       "cuda runtime error (2)"});
-  add(all, hinting(graded(Gravity::suspect, Trouble::device, kTorch)),
-      {"CUDA out of memory", "OutOfMemoryError"});
+       "cuda runtime error (2)",
+       // The allocator asks NVML who holds the card, which MIG and Jetson do not allow.
+       "NVML_SUCCESS == {text} CUDACachingAllocator"});
+  add(all, on(Accelerator::amd, fatal(Trouble::device, kTorch)), {"HIP out of memory."});
+  add(all, on(Accelerator::intel, fatal(Trouble::device, kTorch)), {"XPU out of memory"});
+  add(all, on(Accelerator::other, fatal(Trouble::device, kTorch)), {"NPU out of memory"});
+  add(all, on(Accelerator::other, fatal(Trouble::torch_allocator, kTorch)),
+      {"MPS backend out of memory",
+       {"(MPS allocated: {size}, other allocations: {size}, max allowed: {size}",
+        {allocated, other_allocations, capacity}}});
+  add(all, hinting(graded(Gravity::suspect, Trouble::device, kTorch)), {"CUDA out of memory"});
+  add(all, {.clue = Clue::assigning_boxes, .framework = kTorch}, {"TaskAlignedAssigner"});
   add(all, fatal(Trouble::host_memory, kTorch),
       {"DefaultCPUAllocator: can't allocate memory",
        "DefaultCPUAllocator: not enough memory",
@@ -111,8 +136,6 @@ void add_pytorch(Phrases& all) {
   add(all, {.framework = kTorch},
       {"torch/", "torch.cuda", "torch.nn", "torch.{again}OutOfMemoryError", "pytorch",
        "c10::", "THCudaCheck", "CUDA kernel errors might be", "TORCH_USE_CUDA_DSA"});
-  add(all, in_this_case(hinting(fatal(Trouble::device, kTorch))), {"CUDA error: out of memory"});
-  add(all, in_this_case(hinting({.framework = kTorch})), {"CUDA error{again}:", "cuDNN error:"});
 }
 
 void add_tensorflow_and_jax(Phrases& all) {
@@ -126,9 +149,7 @@ void add_tensorflow_and_jax(Phrases& all) {
   add(all, fatal(Trouble::bfc_pool, kTensorFlow),
       {"OOM when allocating", "ResourceExhaustedError: failed to allocate memory",
        "RESOURCE_EXHAUSTED: failed to allocate memory"});
-  Phrase with_shape = fatal(Trouble::bfc_pool, kTensorFlow);
-  with_shape.clue = Clue::tensor_shape;
-  add(all, with_shape,
+  add(all, with_clue(Clue::tensor_shape, fatal(Trouble::bfc_pool, kTensorFlow)),
       {"OOM when allocating tensor with shape[{text}] and type {text}",
        "OOM when allocating tensor of shape [{text}] and type {text}"});
   add(all, hinting(fatal(Trouble::bfc_pool, kJax)),
@@ -138,12 +159,10 @@ void add_tensorflow_and_jax(Phrases& all) {
        {"Failed to allocate request for {size} ({size})", {requested, requested}}});
   add(all, hinting(fatal(Trouble::host_memory, kJax)),
       {{"RESOURCE_EXHAUSTED: Out of memory allocating {size}", {requested}}});
+  add(all, graded(Gravity::suspect, Trouble::bfc_pool),
+      {"ResourceExhaustedError", "RESOURCE_EXHAUSTED", "Resource exhausted"});
   add(all, hinting(graded(Gravity::suspect, Trouble::bfc_pool, kTensorFlow)),
-      {"ResourceExhaustedError",
-       "RESOURCE_EXHAUSTED",
-       "Resource exhausted",
-       "MaxAllocSize:",
-       {"Sum Total of in-use chunks: {size}", {pool_in_use_aside}}});
+      {"MaxAllocSize:", {"Sum Total of in-use chunks: {size}", {pool_in_use_aside}}});
   add(all, hinting(fatal(Trouble::library_failure, kTensorFlow)),
       {"Failed to get convolution algorithm", "Blas GEMM launch failed", "Blas SGEMM launch failed",
        "Blas xGEMM launch failed", "No algorithm worked", "DNN library is not found",
@@ -253,7 +272,17 @@ void add_onnx_runtime(Phrases& all) {
 void add_cuda_and_its_libraries(Phrases& all) {
   add(all, fatal(Trouble::device),
       {"CUDA_ERROR_OUT_OF_MEMORY", "cudaErrorMemoryAllocation", "error=2 : out of memory",
-       "std::bad_alloc: out_of_memory", "GPU out of memory"});
+       "std::bad_alloc: out_of_memory", "GPU out of memory", "driver error: out of memory",
+       "cudaMalloc failed", "thrust::system::detail::bad_alloc", "rmm::bad_alloc",
+       "rmm::out_of_memory", "Maximum pool size exceeded"});
+  add(all, in_this_case(fatal(Trouble::device)), {"CUDA error: out of memory"});
+  add(all, with_clue(Clue::error_code, fatal(Trouble::device)),
+      {"cuda execution failed with error {count}", "cuda failed with error {count}",
+       "CUDA error {count}", "CUDA error code {count}", "CUDA error: {count}"});
+  add(all, on(Accelerator::amd, fatal(Trouble::device)),
+      {"hipErrorOutOfMemory", "hipErrorMemoryAllocation", "HIP error: out of memory",
+       "ROCm error: out of memory"});
+  add(all, on(Accelerator::intel, fatal(Trouble::device)), {"_ERROR_OUT_OF_DEVICE_MEMORY"});
   add(all, fatal(Trouble::library),
       {"CUDNN_STATUS_ALLOC_FAILED", "CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
        "CUBLAS_STATUS_ALLOC_FAILED", "CUSOLVER_STATUS_ALLOC_FAILED", "CUSPARSE_STATUS_ALLOC_FAILED",
@@ -284,10 +313,52 @@ void add_cuda_and_its_libraries(Phrases& all) {
        "launch timed out", "CUDA_ERROR_LAUNCH_TIMEOUT"});
 }
 
+void add_other_frameworks(Phrases& all) {
+  using enum Quantity;
+  add(all, of_another_framework(fatal(Trouble::device)),
+      {"Out of memory error on GPU", "cupy.cuda.memory.OutOfMemoryError"});
+  add(all, of_another_framework({}), {"paddle", "cupy", "mxnet", "mindspore", "ggml", "[TRT]"});
+  add(all, {.clue = Clue::gpu_library},
+      {"MinkowskiEngine", "spconv", "thrust::", "/rmm/", "rmm::", "cudf", "cuml", "cugraph"});
+  add(all, fatal(Trouble::reservation),
+      {{"Free memory on device {text}({part}/{size}) on startup {text} utilization ({n}, {size})",
+        {free, capacity, requested}},
+       "No available memory for the cache blocks",
+       "tokens that can be stored in KV cache",
+       {"larger than the available KV cache memory ({size})", {free}}});
+}
+
+/// Words that mean something only beside an error.
+void add_surroundings(Phrases& all) {
+  using enum Quantity;
+  add(all, {},
+      {{"allocate {size}", {requested}},
+       {"allocating {size}", {requested}},
+       {"allocation of {size}", {requested}},
+       {"allocation of size {count}", {requested}},
+       {"buffer of size {count}", {requested}},
+       {"requested {size}", {requested}},
+       {"requested: {size}", {requested}},
+       {"Requested amount of GPU memory ({size})", {requested}},
+       {"allocated so far: {size}", {reserved}},
+       {"available memory is only {size}", {free}},
+       {"available: {size}", {free}},
+       {"free: {size}", {free}}});
+  add(all, {.clue = Clue::pinning},
+      {"pin_memory=True", "pin_memory(", "pin memory thread", "pinned memory", "pinned host",
+       "page-locked", "HostAlloc", "MallocHost", "HostMalloc", "HostRegister"});
+  add(all, {.clue = Clue::goes_on},
+      {"warning", "retrying", "skipping", "falling back", "fall back", "using CPU", "to CPU",
+       "to recover"});
+  add(all, {.clue = Clue::speaks_of_memory}, {"memory", "VRAM", "GPU RAM"});
+}
+
 void add_any_program(Phrases& all) {
   // Running text may only mention these words; a message ends with them.
   add(all, ending_a_line(fatal(Trouble::somewhere)), {"out of memory"});
-  add(all, graded(Gravity::suspect, Trouble::somewhere), {"out of memory", "KV cache memory"});
+  add(all, graded(Gravity::suspect, Trouble::somewhere),
+      {"out of memory", "OutOfMemoryError", "KV cache memory", "CUDA OOM", "insufficient memory",
+       "not enough memory", "not enough GPU memory"});
   add(all, fatal(Trouble::host_memory),
       {"Out of memory: Kill",
        "oom-kill",
@@ -297,10 +368,9 @@ void add_any_program(Phrases& all) {
        "Exceeded job memory limit",
        "[Errno 12]",
        "paging file is too small",
-       "std::bad_alloc",
-       "bad allocation",
        {"Unable to allocate {size} for an array", {Quantity::requested}}});
-  add(all, in_this_case(graded(Gravity::suspect, Trouble::host_memory)), {"MemoryError"});
+  add(all, in_this_case(graded(Gravity::suspect, Trouble::host_memory)),
+      {"MemoryError", "std::bad_alloc", "bad allocation"});
   add(all, ending_a_line(in_this_case(graded(Gravity::suspect, Trouble::host_memory))), {"Killed"});
   add(all, in_this_case(graded(Gravity::exception, Trouble::program_error)),
       {"ValueError:", "TypeError:", "KeyError:", "IndexError:", "AttributeError:", "NameError:",
@@ -319,7 +389,9 @@ const std::vector<Phrase>& log_vocabulary() {
     add_caffe_and_darknet(all);
     add_onnx_runtime(all);
     add_cuda_and_its_libraries(all);
+    add_other_frameworks(all);
     add_any_program(all);
+    add_surroundings(all);
     return all;
   }();
   return phrases;

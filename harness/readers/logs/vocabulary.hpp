@@ -17,6 +17,7 @@ enum class Trouble : std::uint8_t {
   bfc_pool,         ///< TensorFlow's or XLA's
   arena,            ///< ONNX Runtime's
   arena_limit,      ///< the same, at its own limit
+  reservation,      ///< an inference engine's check, at its start, of the share it is to take
   device,           ///< cudaMalloc or its like
   somewhere,        ///< the log does not say what
   library,          ///< cuDNN, cuBLAS or another of NVIDIA's
@@ -26,6 +27,7 @@ enum class Trouble : std::uint8_t {
   unknown_error,
   // These do not come from lack of GPU memory.
   host_memory,
+  pinned_memory,
   shared_memory,
   bad_access,
   wrong_architecture,
@@ -35,6 +37,7 @@ enum class Trouble : std::uint8_t {
   program_error,
   // Not failures.
   harmless_warning,
+  survived_shortage,
   retried_allocation,
 };
 
@@ -51,6 +54,7 @@ enum class Quantity : std::uint8_t {
   free,
   allowed,
   own_process,
+  other_allocations,
   listed_process_id,
   listed_process,
   // Part of a report on the pool, which may come before or after the message.
@@ -76,6 +80,12 @@ inline constexpr std::size_t kQuantityCount = static_cast<std::size_t>(Quantity:
 enum class Clue : std::uint8_t {
   none,
   tensor_shape,  ///< The texts of the match are a shape and a type.
+  error_code,    ///< The number of the match is a cudaError_t.
+  gpu_library,   ///< One that throws std::bad_alloc when the card is full.
+  pinning,
+  speaks_of_memory,
+  goes_on,  ///< The program says that it will do without.
+  assigning_boxes,
   host_allocator,
   gpu_allocator,
   report_heading,
@@ -85,6 +95,8 @@ enum class Clue : std::uint8_t {
   first_layer,
 };
 
+enum class Accelerator : std::uint8_t { nvidia, amd, intel, other };
+
 struct Phrase {
   std::string_view pattern;  ///< See Pattern.
   Trouble trouble = Trouble::none;
@@ -92,6 +104,8 @@ struct Phrase {
   std::vector<Quantity> figures;  ///< One for each number that the pattern keeps.
   Clue clue = Clue::none;
   std::optional<LogFramework> framework;
+  bool is_of_another_framework = false;  ///< Of one that LogFramework does not name.
+  Accelerator accelerator = Accelerator::nvidia;
   bool only_hints = false;  ///< Other programs than `framework` print it too.
   bool case_matters = false;
   bool ends_line = false;

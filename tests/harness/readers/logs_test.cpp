@@ -257,6 +257,76 @@ TEST(Logs, AdvisesInTheFrameworksOwnTerms) {
       ::testing::AllOf(HasSubstr("torch.no_grad()"), HasSubstr("--capacity 15800MiB")));
 }
 
+TEST(Logs, ThatAreEasyToMisreadAreReadAsLabelled) {
+  const auto folder = source_folder() / "tests/data/faults";
+  const auto rows = nlohmann::json::parse(content_of(folder / "logs.json"));
+  ASSERT_EQ(rows.size(), 15);
+  for (nlohmann::json row : rows) {
+    SCOPED_TRACE(row["file"].dump());
+    const std::string log = content_of(folder / row["file"].get<std::string>());
+    const auto reading = nlohmann::json::parse(to_json_text(explained(log)));
+    EXPECT_FALSE(reading["line"].is_null());
+    EXPECT_EQ(reading["framework"], row["framework"]);
+    EXPECT_EQ(reading["bytes"], row["bytes"]);
+    row["also_defensible"].push_back(row["cause"]);
+    EXPECT_THAT(row["also_defensible"].get<Names>(),
+                ::testing::Contains(reading["cause"].get<std::string>()));
+    for (const std::string& words : row["text_should_mention"].get<Names>())
+      EXPECT_THAT(report_on(log), HasSubstr(words));
+    for (const std::string& words : row["text_should_not_say"].get<Names>())
+      EXPECT_THAT(report_on(log), Not(HasSubstr(words)));
+  }
+}
+
+TEST(Logs, NeverCallAFailureOnTheCardAFaultOfTheHost) {
+  expect_readings({
+      {"terminate called after throwing an instance of 'thrust::system::detail::bad_alloc'\n"
+       "  what():  std::bad_alloc\n",
+       "- undetermined"},
+      {"File \"/env/cudf/io/csv.py\", line 9, in read_csv\nMemoryError: std::bad_alloc\n",
+       "- undetermined"},
+      {"ValueError: No available memory for the cache blocks.\n", "- capacity"},
+      {"ValueError: the model does not fit in the memory of this GPU\n", "- undetermined"},
+      {"ggml_cuda: allocating 512.00 MiB on device 0: cudaMalloc failed: out of memory\n",
+       "- undetermined"},
+  });
+  EXPECT_EQ(explained("allocating 512.00 MiB on device 0: cudaMalloc failed\n").bytes.requested,
+            512 * kMiB);
+  EXPECT_FALSE(explained("cuda execution failed with error 209\n").line);
+}
+
+TEST(Logs, AWarningHidesNoErrorAfterIt) {
+  const std::string warning = "Warning: ran out of memory, retrying with tiles\n";
+  EXPECT_THAT(report_on(warning), StartsWith("Not a failure"));
+  expect_readings({
+      {warning + "step 2\nRuntimeError: CUDA error: out of memory\n", "pytorch undetermined"},
+      {"UserWarning: slow\nRuntimeError: CUDA error: out of memory\n", "pytorch undetermined"},
+      {warning + torch_message(600, 100, 15500, 200), "pytorch capacity"},
+  });
+}
+
+TEST(Logs, ReadTheFiguresOfProgressLines) {
+  const auto log_of = [](const char* format, int steps, const std::function<int(int)>& mib) {
+    std::string log;
+    for (int i = 0; i < steps; ++i)
+      log += fmt::format(fmt::runtime(format), i, mib(i), mib(i) / 1024.0) + "\n";
+    return log + torch_message(600, 100, 15500, 200);
+  };
+  for (const char* format : {"Epoch: [0]  [{0}/9000]  time: 0.4  data: 0.01  max mem: {1}",
+                             "iter: {0}  total_loss: 1.2  lr: 0.02  max_mem: {1}M",
+                             "Epoch(train) [1][{0}/900]  data_time: 0.01  memory: {1}  loss: 0.9",
+                             "      {0}/300      {2:.2f}G      1.3      640: 100%|###| 8/8"}) {
+    for (const int steps : {8, 5000}) {
+      const auto growing = [&](int i) { return 6000 + i * 9000 / steps; };
+      const auto jumping = [&](int i) { return i + 1 < steps ? 8000 + i % 3 * 100 : 15000; };
+      const auto settling = [&](int i) { return 15400 - 4000 / (i + 1); };
+      expect_readings({{log_of(format, steps, growing), "pytorch leak"},
+                       {log_of(format, steps, jumping), "pytorch input-spike"},
+                       {log_of(format, steps, settling), "pytorch capacity"}});
+    }
+  }
+}
+
 /// A log, and the ways in which pastes of it differ.
 class LogPaste : public ::testing::TestWithParam<std::string> {
  protected:
