@@ -50,6 +50,8 @@ class CaffeAdvice final : public Advice {
                            std::int64_t parts) const override {
     const bool accumulates =
         job.options.mode == Mode::train && job.values.at("caffe") != ParameterValue("2014");
+    if (const auto own = job.values.find("iter_size"); own != job.values.end())
+      parts *= std::get<std::int64_t>(own->second);
     return batch(job, size) +
            (accumulates ? fmt::format("; iter_size: {} in the solver", parts) : "");
   }

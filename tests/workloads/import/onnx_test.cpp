@@ -236,7 +236,8 @@ TEST(Onnx, LongWeightsAreSkipped) {
 
 TEST(Onnx, RefusalsNameTheirCause) {
   EXPECT_EQ(refusal_of(after_convolution().node("LSTM", {"a"}, {"y\x1b"}).bytes()),
-            "node 1 (LSTM 'to_y?'): the operator LSTM is not supported");
+            "node 1 (LSTM 'to_y?'): the operator LSTM is not supported. oombench can run the "
+            "script itself: oombench run -- python train.py --batch-size {batch}");
   OnnxModel custom = after_convolution().node("Relu", {"a"}, {"y"});
   custom.file.mutable_graph()->mutable_node(1)->set_domain("com.example");
   EXPECT_THAT(refusal_of(custom.bytes()), HasSubstr("com.example.Relu is not supported"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "workloads/frameworks/caffe/top_shapes.hpp"
 #include "workloads/frameworks/layered/passes.hpp"
 #include "workloads/frameworks/parameters.hpp"
 
@@ -58,6 +59,12 @@ class CaffeWriter {
       return;
     }
     net_.require(bottoms[0].value.rank() >= 2, "its bottom needs a batch and channels");
+    if (layer.type == Type::slice) {
+      const std::vector<Shape> shapes = sliced_shapes(layer, bottoms[0].value);
+      for (std::size_t i = 0; i < shapes.size(); ++i)
+        publish(layer.tops[i], rearranged(bottoms[0], shapes[i]));
+      return;
+    }
     const Blob top = write_layer(layer, bottoms);
     if (!layer.tops.empty()) publish(layer.tops[0], top);
   }
@@ -66,6 +73,7 @@ class CaffeWriter {
     const Blob& x = bottoms[0];
     switch (layer.type) {
       case Type::convolution: return convolution(layer, x);
+      case Type::deconvolution: return deconvolution(layer, x);
       case Type::inner_product: return inner_product(layer, x);
       case Type::max_pooling:
       case Type::average_pooling: return pooling(layer, x);
@@ -76,15 +84,62 @@ class CaffeWriter {
       case Type::eltwise: return eltwise(layer, bottoms);
       case Type::concat: return concat(layer, bottoms);
       case Type::flatten: return x.as_matrix();
+      case Type::reshape: return x.as(reshaped_shape(layer, x.value));
+      case Type::permute: return rearranged(x, permuted_shape(layer, x.value));
+      case Type::crop:
+        net_.require(bottoms.size() == 2, "it needs two bottoms");
+        return rearranged(x, cropped_shape(layer, x.value, bottoms[1].value));
       case Type::softmax_loss: return softmax_loss(bottoms);
+      case Type::plain_loss: return with_a_map_for_each({x});
+      case Type::normalize: return normalize(x);
+      case Type::prior_box: return prior_box(layer, x);
+      case Type::multibox_loss:
+      case Type::detection_output:
+        net_.require(bottoms.size() >= 3, "it needs locations, scores and prior boxes");
+        return with_a_map_for_each({x, bottoms[1]});
       default: break;
     }
     const Blob y = top_like(x);
     passes_.apply(layer.type == Type::activation ? Unary::relu : Unary::sigmoid, x, y);
     if (layer.type == Type::lrn && !uses_cudnn(layer)) passes_.scratch(x.value.shape());
     if (layer.type == Type::spatial_lrn) spatial_lrn_maps(x.value.shape());
-    if (layer.type == Type::softmax) passes_.scratch({x.value.size(0)});
+    if (layer.type == Type::softmax) passes_.scratch(without_axis(x, caffe_axis(layer, x.value)));
     return y;
+  }
+
+  static Shape without_axis(const Blob& x, int axis) {
+    Shape shape = x.value.shape();
+    shape.erase(shape.begin() + axis);
+    return shape;
+  }
+
+  Blob rearranged(const Blob& x, const Shape& shape) {
+    const Blob y = blob(shape);
+    passes_.pass_through(x, y);
+    return y;
+  }
+
+  /// The last layer of a net, which works on a copy of each bottom. For SSD's loss that is the most
+  /// that it could take, since it copies only the boxes that it has chosen.
+  Blob with_a_map_for_each(const std::vector<Blob>& bottoms) {
+    for (const Blob& x : bottoms) rearranged(x, x.value.shape());
+    return {passes_.scratch({})};
+  }
+
+  // It works on one image at a time, and keeps the norm of each pixel of all of them.
+  Blob normalize(const Blob& x) {
+    const Blob y = top_like(x);
+    const Blob factor = trained({x.value.size(1)}).along_channels(x.value.rank());
+    passes_.multiply(x, factor.value, y);
+    passes_.scratch(without_axis(x, 0));
+    passes_.scratch(without_axis(x, 1));
+    return y;
+  }
+
+  // The boxes and their variances are the same for every image.
+  Blob prior_box(const CaffeLayer& layer, const Blob& x) {
+    net_.require(x.value.rank() == 4, "prior boxes need a blob of four axes");
+    return {passes_.scratch({1, 2, x.value.size(2) * x.value.size(3) * layer.outputs * 4})};
   }
 
   // It is a chain of a split, a square, a pooling, a power and a product.
@@ -190,6 +245,12 @@ class CaffeWriter {
   }
 
   Blob convolution(const CaffeLayer& layer, Blob x) {
+    if (x.value.rank() == 2 && !uses_cudnn(layer)) {
+      // With no spatial axes, Caffe reads none of the window's settings.
+      CaffeLayer pointwise = layer;
+      pointwise.window = {.kernel = all_axes(1), .groups = layer.window.groups};
+      return convolution(pointwise, x.as({x.value.size(0), x.value.size(1), 1, 1})).as_matrix();
+    }
     net_.require(x.value.rank() == 4,
                  "this convolution is fed a blob of " + std::to_string(x.value.rank()) +
                      " axes, with no height and width. cuDNN refuses it with "
@@ -225,6 +286,23 @@ class CaffeWriter {
                             ? std::nullopt
                             : std::optional(net_.declare(columns, DType::f32, Role::state)));
     if (bias) passes_.scratch({pixels}, 1);
+    return y;
+  }
+
+  // Caffe's own engine runs it even in a build with cuDNN, with the columns of one image.
+  Blob deconvolution(const CaffeLayer& layer, Blob x) {
+    const Shape shape = deconvolved_shape(layer, x.value);
+    const Window& window = layer.window;
+    net_.require(x.value.size(1).constant().value() % window.groups == 0 &&
+                     layer.outputs % window.groups == 0,
+                 "its groups do not divide its channels");
+    trained({x.value.size(1), layer.outputs / window.groups, window.kernel[0], window.kernel[1]});
+    if (layer.bias) trained({layer.outputs});
+    if (!x.gradient) x.gradient = passes_.buffer(x.value.shape());
+    const Blob y = rearranged(x, shape);
+    passes_.scratch(
+        {layer.outputs, window.kernel[0], window.kernel[1], x.value.size(2) * x.value.size(3)});
+    if (layer.bias) passes_.scratch({shape[2], shape[3]}, 1);
     return y;
   }
 
@@ -329,9 +407,7 @@ class CaffeWriter {
   Blob concat(const CaffeLayer& layer, const std::vector<Blob>& bottoms) {
     Shape shape = bottoms[0].value.shape();
     const int rank = bottoms[0].value.rank();
-    const int axis = layer.axis < 0 ? layer.axis + rank : layer.axis;
-    net_.require(axis >= 1 && axis < rank,
-                 "its axis must be one of the bottoms', and not the batch");
+    const int axis = caffe_axis(layer, bottoms[0].value);
     Dim joined = 0;
     for (const Blob& bottom : bottoms) {
       if (bottom.value.rank() == rank) joined = joined + (shape[axis] = bottom.value.size(axis));
@@ -346,8 +422,18 @@ class CaffeWriter {
   // In 1.0 it borrows the gradients of its input and its probabilities as scratch, in testing too.
   Blob softmax_loss(const std::vector<Blob>& bottoms) {
     const auto phase = net_.phase(Phase::loss);
-    net_.require(bottoms.size() == 2 && bottoms[1].value.type() == DType::i32,
-                 "it needs scores, and a label for each sample");
+    net_.require(bottoms.size() == 2, "it needs scores and labels");
+    if (bottoms[1].value.type() != DType::i32) {
+      // A label for each pixel. The probabilities and their gradient are as large as the scores.
+      const Shape pixels = without_axis(bottoms[0], 1);
+      net_.require(element_count(pixels) == element_count(bottoms[1].value.shape()),
+                   "it needs a label for each sample, or for each pixel");
+      const Blob copy = rearranged(bottoms[0], bottoms[0].value.shape());
+      passes_.fill(*copy.gradient);
+      if (bottoms[0].gradient) passes_.fill(*bottoms[0].gradient);
+      passes_.scratch(pixels);
+      return {passes_.scratch({})};
+    }
     const Blob x = bottoms[0].as_matrix();
     const Tensor labels = bottoms[1].value;
     const Tensor probabilities =

@@ -13,6 +13,7 @@ struct CaffeLayer {
     data,   ///< Tops: images, and labels if there are two.
     input,  ///< The same, without prefetching.
     convolution,
+    deconvolution,
     inner_product,
     max_pooling,
     average_pooling,
@@ -27,23 +28,36 @@ struct CaffeLayer {
     eltwise,
     concat,
     flatten,
+    reshape,
+    permute,
+    crop,
+    slice,
     split,
     softmax,
     softmax_loss,
-    accuracy,  ///< Runs on the host.
+    plain_loss,  ///< Keeps one map of the size of its input.
+    accuracy,    ///< Runs on the host.
+
+    // Of SSD.
+    normalize,
+    prior_box,
+    multibox_loss,
+    detection_output,
   };
 
   Type type = Type::activation;
   std::string name;
   std::vector<std::string> bottoms{};
   std::vector<std::string> tops{};  ///< One named like its bottom works in place.
-  std::int64_t outputs = 0;
+  std::int64_t outputs = 0;         ///< Or a prior box layer's boxes at each place.
   Window window{};
   bool bias = true;
   bool global_pooling = false;
   std::vector<std::int64_t> sample_shape{};  ///< Of a data layer's first top, without the batch.
   int prefetched_batches = 4;
-  int axis = 1;                  ///< Of a concat.
+  int axis = 1;  ///< Along which it works, or the first of those.
+  /// A reshape's extents, a permutation's order, a crop's offsets or the points of a slice.
+  std::vector<std::int64_t> figures{};
   bool keeps_indices = false;    ///< An eltwise maximum.
   bool uses_own_engine = false;  ///< Even in a build with cuDNN.
   int line = 0;                  ///< Of its file.

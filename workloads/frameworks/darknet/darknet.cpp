@@ -35,7 +35,7 @@ class DarknetWriter {
       resized_.emplace_back();
       try {
         outputs_.push_back(write_layer(layer, outputs_.empty() ? input_ : outputs_.back()));
-        if (layer.keeps_activation_input)
+        if (layer.keeps_activation_input && !keeps_only_output(layer))
           resized_.back().push_back(vectors(1, outputs_.back().value.shape()));
       } catch (const InvalidNetwork& error) {
         throw invalid_at_line(layer.line, error.what());
@@ -142,12 +142,19 @@ class DarknetWriter {
     vectors(4, {weight[0]});
   }
 
+  [[nodiscard]] bool keeps_only_output(const DarknetLayer& layer) const {
+    return layer.type == Type::convolutional && !net_.training() &&
+           model_.buffers != DarknetNet::Buffers::pjreddies;
+  }
+
   /// `product` writes the layer's linear part, with the bias if it is given one.
   Blob with_bias_or_norm(
       const DarknetLayer& layer, const Blob& bias, const Shape& shape,
       const std::function<void(const std::optional<Blob>&, const Blob&)>& product) {
-    const Blob y = resized_pair(shape);
-    if (!layer.batch_normalize) {
+    const Blob y =
+        keeps_only_output(layer) ? Blob{loaded(passes_.buffer(shape))} : resized_pair(shape);
+    // For inference, the fork folds the norm into the weights.
+    if (!layer.batch_normalize || keeps_only_output(layer)) {
       product(bias, y);
       if (layer.activated) passes_.apply(Unary::leaky_relu, y, y, 0.1);
       return y;
@@ -156,6 +163,14 @@ class DarknetWriter {
     // gradient's. Only the first pair is computed here.
     const Tensors statistics = vectors(6, {shape[1]});
     const Blob scale = trained({shape[1]});
+    if (layer.type == Type::convolutional &&
+        model_.buffers == DarknetNet::Buffers::forks_with_cudnn) {
+      const Blob linear = {resized_.back().emplace_back(vectors(1, shape))[0], y.value};
+      product(std::nullopt, linear);
+      passes_.normalize(linear, scale, bias, statistics, y);
+      passes_.apply(Unary::leaky_relu, y, y, layer.activated ? 0.1 : 1);
+      return y;
+    }
     // It also keeps the layer's map before and after normalizing, as `x` and `x_norm`. It has no
     // further memory for their gradients, so each borrows a buffer that backward has done with.
     const Blob copies = resized_pair(shape);

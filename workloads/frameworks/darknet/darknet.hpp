@@ -56,6 +56,9 @@ struct DarknetNet {
   bool of_the_fork = false;
   double fork_scale = 1.4;
   std::int64_t fork_step = 32;
+  /// The fork's convolutions keep only their output in inference, and with cuDNN no `x_norm`.
+  enum class Buffers : std::uint8_t { pjreddies, forks, forks_with_cudnn };
+  Buffers buffers = Buffers::pjreddies;
 
   [[nodiscard]] bool detects() const {
     return !layers.empty() && layers.back().type >= DarknetLayer::Type::yolo;

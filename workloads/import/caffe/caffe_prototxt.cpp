@@ -1,7 +1,9 @@
 #include "workloads/import/caffe/caffe_prototxt.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "workloads/core/definition/missing_size.hpp"
 #include "workloads/core/graph/errors.hpp"
 #include "workloads/import/caffe/net.hpp"
 
@@ -92,6 +94,39 @@ CaffeModel read_solver(const Prototxt& source, const NetOpener& open) {
   return model;
 }
 
+/// The first convolution whose bottom has no height and width, if there is one.
+const CaffeLayer* convolution_on_a_vector(const CaffeNet& net) {
+  using enum CaffeLayer::Type;
+  std::map<std::string, bool> is_vector;
+  for (const CaffeLayer& layer : net.layers) {
+    const bool reads_one = !layer.bottoms.empty() && is_vector[layer.bottoms[0]];
+    if (layer.type == convolution && reads_one) return &layer;
+    for (const std::string& top : layer.tops) {
+      is_vector[top] = (reads_one && layer.type != reshape) || layer.type == flatten ||
+                       (layer.type == inner_product && !net.of_2014) ||
+                       layer.sample_shape.size() == 1;
+    }
+  }
+  return nullptr;
+}
+
+void add_notes_on_layers(CaffeModel& model) {
+  if (const CaffeLayer* layer = convolution_on_a_vector(model.training)) {
+    model.notes.push_back("The convolution '" + layer->name.substr(0, 60) +
+                          "' is fed a blob of two axes. Caffe's own engine runs that, but cuDNN "
+                          "refuses it.");
+  }
+  std::set<std::string> types = model.training.unchecked_types;
+  if (model.test)
+    types.insert(model.test->unchecked_types.begin(), model.test->unchecked_types.end());
+  std::string names;
+  for (const std::string& type : types) names += (names.empty() ? "" : ", ") + type;
+  if (!names.empty()) {
+    model.notes.push_back("These layers are unchecked, since no run of them was recorded: " +
+                          names + ". Leave more headroom.");
+  }
+}
+
 /// Fills in what only the database knows.
 std::vector<CaffeLayer> with_image_shape(const CaffeNet& net, const Arguments& arguments) {
   const std::array<const char*, 3> keys = {"channels", "height", "width"};
@@ -103,9 +138,10 @@ std::vector<CaffeLayer> with_image_shape(const CaffeNet& net, const Arguments& a
       if (const std::int64_t given = arguments.number(keys.at(axis)); given > 0) extent = given;
       if (extent == 0 && axis == 0) extent = 3;
       if (extent > 0) continue;
-      throw invalid_at_line(layer.line, "layer '" + layer.name +
-                                            "' has no crop_size, so only its data knows the size "
-                                            "of an image; give -p height=N -p width=N");
+      throw MissingSize((net.label.empty() ? "" : net.label + ": ") + "line " +
+                        std::to_string(layer.line) + ": layer '" + layer.name +
+                        "' has no crop_size, so only its data knows the size of an image; give -p "
+                        "height=N -p width=N");
     }
   }
   return layers;
@@ -123,11 +159,13 @@ Workload read_caffe_prototxt(const std::string& name, std::string_view text,
   model.defaults.of_2014 = model.training.of_2014;
   model.defaults.test_batch = model.test.value_or(model.training).batch;
   if (!model.test) model.defaults.test_interval = 0;
+  add_notes_on_layers(model);
 
   const auto define = [model](Builder& builder, Inputs& /*inputs*/, const Arguments& arguments) {
     const CaffeNet& net = builder.training() || !model.test ? model.training : *model.test;
+    const std::vector<CaffeLayer> layers = with_image_shape(net, arguments);
     try {
-      write_caffe(builder, with_image_shape(net, arguments), arguments);
+      write_caffe(builder, layers, arguments);
     } catch (const InvalidNetwork& error) {
       throw InvalidNetwork((net.label.empty() ? "" : net.label + ": ") + error.what());
     }
@@ -150,6 +188,11 @@ Workload read_caffe_prototxt(const std::string& name, std::string_view text,
       .places = {{"TRAIN", model.training.batch_place}},
       .notes = model.notes};
   if (model.test) workload.places["TEST"] = model.test->batch_place;
+  if (file.iter_size() > 1) {
+    workload.parameters.push_back(
+        number("iter_size", std::min(file.iter_size(), 1 << 20), 1, 1 << 20,
+               "the solver's batches for each update; it costs no memory"));
+  }
   return workload;
 }
 

@@ -1,6 +1,7 @@
 #include "workloads/import/caffe/layer_settings.hpp"
 
 #include <map>
+#include <set>
 
 #include "workloads/core/graph/errors.hpp"
 
@@ -24,7 +25,28 @@ void require_modelled(bool condition, const std::string& what) {
   if (!condition) throw InvalidNetwork("oombench does not model " + what);
 }
 
+/// Their memory was read from Caffe's source, and no run of them was recorded.
+const std::map<std::string, LayerType>& unchecked_types() {
+  static const std::map<std::string, LayerType> kTypes = {
+      {"Deconvolution", LayerType::deconvolution},
+      {"Crop", LayerType::crop},
+      {"Reshape", LayerType::reshape},
+      {"Slice", LayerType::slice},
+      {"ArgMax", LayerType::accuracy},
+      {"EuclideanLoss", LayerType::plain_loss},
+      {"SigmoidCrossEntropyLoss", LayerType::plain_loss},
+      {"AnnotatedData", LayerType::data},
+      {"Permute", LayerType::permute},
+      {"Normalize", LayerType::normalize},
+      {"PriorBox", LayerType::prior_box},
+      {"MultiBoxLoss", LayerType::multibox_loss},
+      {"DetectionOutput", LayerType::detection_output},
+      {"DetectionEvaluate", LayerType::accuracy}};
+  return kTypes;
+}
+
 LayerType type_of(const prototxt::Layer& layer) {
+  if (is_unchecked_type(layer.type())) return unchecked_types().at(layer.type());
   static const std::map<std::string, LayerType> kTypes = {
       {"Data", LayerType::data},
       {"ImageData", LayerType::data},
@@ -110,6 +132,10 @@ LayerAndBatch read_data(const prototxt::Layer& message, CaffeLayer layer) {
   const auto side = [&](std::uint32_t resized) {
     return within(data.crop_size() > 0 ? data.crop_size() : resized, 0, kLargestCount, "size");
   };
+  if (data.has_resize_param()) {
+    data.set_new_height(data.resize_param().height());
+    data.set_new_width(data.resize_param().width());
+  }
   layer.sample_shape = {channels, side(data.new_height()), side(data.new_width())};
   layer.prefetched_batches = static_cast<int>(within(data.prefetch(), 1, 1024, "prefetch"));
   require_modelled(layer.tops.size() <= 2, "more tops than images and labels");
@@ -132,10 +158,45 @@ std::vector<LayerAndBatch> read_inputs(const prototxt::Layer& message, const Caf
   return inputs;
 }
 
+/// One for each smallest size and distinct aspect ratio, and one for each largest size.
+std::int64_t boxes_at_each_place(const prototxt::PriorBox& settings) {
+  std::set<float> ratios = {1};
+  for (const float ratio : settings.aspect_ratio()) {
+    if (!(ratio > 0)) throw InvalidNetwork("its aspect_ratio must be above 0");
+    if (ratios.insert(ratio).second && settings.flip()) ratios.insert(1 / ratio);
+  }
+  return std::ssize(ratios) * within(settings.min_size_size(), 1, 1024, "number of min_size") +
+         settings.max_size_size();
+}
+
+template <class List>
+void read_arrangement(const prototxt::Arrangement& settings, int usual_axis, const List& figures,
+                      CaffeLayer& layer) {
+  require_modelled(settings.num_axes() == -1, "reshaping only some axes");
+  layer.axis = settings.has_axis() ? settings.axis() : usual_axis;
+  for (const std::int64_t figure : figures)
+    layer.figures.push_back(within(figure, -1, kLargestCount, "dim, offset, order or point"));
+}
+
 void read_settings(const prototxt::Layer& message, CaffeLayer& layer) {
   const prototxt::Along& scale = message.scale_param();
   const prototxt::Along& concat = message.concat_param();
+  const prototxt::Arrangement& slice = message.slice_param();
   switch (layer.type) {
+    case LayerType::crop:
+      return read_arrangement(message.crop_param(), 2, message.crop_param().offset(), layer);
+    case LayerType::slice:
+      return read_arrangement(slice, slice.slice_dim(), slice.slice_point(), layer);
+    case LayerType::permute:
+      return read_arrangement(message.permute_param(), 0, message.permute_param().order(), layer);
+    case LayerType::reshape:
+      return read_arrangement(message.reshape_param(), 0, message.reshape_param().shape().dim(),
+                              layer);
+    case LayerType::prior_box:
+      layer.outputs = boxes_at_each_place(message.prior_box_param());
+      break;
+    case LayerType::softmax: layer.axis = message.softmax_param().axis(); break;
+    case LayerType::deconvolution:
     case LayerType::convolution:
       read_weights(message.convolution_param(), layer);
       layer.window = window_of(message.convolution_param());
@@ -176,6 +237,8 @@ void read_settings(const prototxt::Layer& message, CaffeLayer& layer) {
 
 }  // namespace
 
+bool is_unchecked_type(const std::string& type) { return unchecked_types().contains(type); }
+
 std::vector<LayerAndBatch> read_caffe_layer(const prototxt::Layer& layer) {
   constexpr int kMostBlobs = 256;
   CaffeLayer read{.type = type_of(layer), .name = layer.name()};
@@ -186,12 +249,16 @@ std::vector<LayerAndBatch> read_caffe_layer(const prototxt::Layer& layer) {
   if (read.type == LayerType::data) return {read_data(layer, std::move(read))};
   if (read.type == LayerType::input) return read_inputs(layer, read);
 
-  const bool joins = read.type == LayerType::eltwise || read.type == LayerType::concat ||
-                     read.type == LayerType::softmax_loss || read.type == LayerType::accuracy;
-  require_modelled(joins || read.bottoms.size() <= 1, "this type with several bottoms");
+  const auto is_one_of = [&](const std::set<LayerType>& types) {
+    return types.contains(read.type);
+  };
+  using enum CaffeLayer::Type;
   require_modelled(
-      read.type == LayerType::split || read.type == LayerType::accuracy || read.tops.size() <= 1,
-      "this type with several tops");
+      read.bottoms.size() <= 1 || is_one_of({eltwise, concat, crop, softmax_loss, plain_loss,
+                                             accuracy, prior_box, multibox_loss, detection_output}),
+      "this type with several bottoms");
+  require_modelled(read.tops.size() <= 1 || is_one_of({split, slice, accuracy}),
+                   "this type with several tops");
   read_settings(layer, read);
   return {{std::move(read)}};
 }

@@ -89,7 +89,8 @@ class NetReader {
   void add(const prototxt::Layer& layer, int line, const std::string& place_of_batch) {
     net_.has_rules = net_.has_rules || layer.include_size() + layer.exclude_size() > 0;
     if (!is_included(layer, state_)) return;
-    net_.has_loss = net_.has_loss || layer.type() == "SoftmaxWithLoss" ||
+    if (is_unchecked_type(layer.type())) net_.unchecked_types.insert(layer.type());
+    net_.has_loss = net_.has_loss || layer.type().ends_with("Loss") ||
                     std::any_of(layer.loss_weight().begin(), layer.loss_weight().end(),
                                 [](float weight) { return weight != 0; });
     try {

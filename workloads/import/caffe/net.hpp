@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "workloads/frameworks/caffe/caffe.hpp"
 #include "workloads/import/caffe/prototxt.hpp"
 
@@ -12,6 +14,7 @@ struct CaffeNet {
   std::int64_t batch = 0;
   std::string batch_place;  ///< "line 12", after the file's label if it has one.
   std::string label;
+  std::set<std::string> unchecked_types;
   bool of_2014 = false;
   bool has_loss = false;
   bool has_rules = false;  ///< Some layer is left out of one phase.

@@ -53,7 +53,8 @@ class Prototxt::Collector final : public google::protobuf::io::ErrorCollector {
   static bool is_solver_setting(const std::string& field) {
     static const std::string kSettings =
         " average_loss base_lr clip_gradients delta device_id display eval_type ap_version gamma"
-        " iter_size layer_wise_reduce lr_policy max_iter momentum momentum2 power random_seed"
+        " show_per_class_result layer_wise_reduce lr_policy max_iter momentum momentum2 power "
+        "random_seed"
         " rms_decay snapshot snapshot_after_train snapshot_diff snapshot_format snapshot_prefix"
         " solver_mode stepsize stepvalue test_compute_loss weight_decay weights ";
     return kSettings.find(" " + field + " ") != std::string::npos;

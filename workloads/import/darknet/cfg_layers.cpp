@@ -65,6 +65,16 @@ bool keeps_activation_input(const CfgSection& section) {
   return kNames.contains(section.word("activation", ""));
 }
 
+/// Darknet would only warn of any other, and take ReLU, which may need less memory than was meant.
+void require_known_activation(const CfgSection& section) {
+  static const std::string kNames =
+      " elu gelu hard_mish hardtan leaky lhtan linear loggy logistic mish normalize_channels"
+      " normalize_channels_softmax normalize_channels_softmax_maxval plse ramp relie relu relu6"
+      " revleaky selu stair swish tanh ";
+  if (kNames.find(" " + section.word("activation", "linear") + " ") == std::string::npos)
+    section.refuse("activation", "is not an activation that Darknet knows");
+}
+
 void read_window(const CfgSection& section, DarknetLayer& layer) {
   const bool pools = layer.type == CfgType::maxpool;
   layer.stride = section.integer("stride", 1, 1, kLargestWindow);
@@ -105,6 +115,7 @@ DarknetLayer read_cfg_layer(const CfgSection& section) {
   refuse_unmodelled(section, {"binary", "xnor", "antialiasing", "maxpool_depth", "stride_x",
                               "stride_y", "reverse", "extra", "assisted_excitation"});
   layer.batch_normalize = section.flag("batch_normalize") || section.flag("cbn");
+  require_known_activation(section);
   const bool is_shortcut = layer.type == CfgType::shortcut;
   layer.activated = section.word("activation", is_shortcut ? "linear" : "logistic") != "linear";
   layer.keeps_activation_input = keeps_activation_input(section);

@@ -40,17 +40,26 @@ DarknetNet read_net(const CfgFile& file) {
 }
 
 std::vector<Parameter> cfg_parameters(const DarknetNet& model) {
-  return {number("width", model.width, 1, kLargestSide, "of the input as loaded"),
-          number("height", model.height, 1, kLargestSide, "likewise"),
-          choice("multiscale", {"true", "false"}, "random=1", model.multiscale ? 0 : 1),
-          choice("darknet", {"pjreddie", "alexeyab"}, "whose sizes random=1 draws",
-                 model.of_the_fork ? 1 : 0)};
+  std::vector<Parameter> own = {
+      number("width", model.width, 1, kLargestSide, "of the input as loaded"),
+      number("height", model.height, 1, kLargestSide, "likewise"),
+      choice("multiscale", {"true", "false"}, "random=1", model.multiscale ? 0 : 1),
+      choice("darknet", {"pjreddie", "alexeyab"}, "whose sizes random=1 draws",
+             model.of_the_fork ? 1 : 0)};
+  if (model.of_the_fork)
+    own.push_back(choice("cudnn", {"true", "false"}, "whether the fork was built with CUDNN=1"));
+  return own;
 }
 
 DarknetNet as_chosen(DarknetNet model, const Arguments& arguments) {
   model.width = arguments.number("width");
   model.height = arguments.number("height");
   model.multiscale = arguments.word("multiscale") == "true";
+  // A file that either Darknet could run keeps pjreddie's buffers, which are the larger.
+  if (model.of_the_fork) {
+    model.buffers = arguments.word("cudnn") == "true" ? DarknetNet::Buffers::forks_with_cudnn
+                                                      : DarknetNet::Buffers::forks;
+  }
   model.of_the_fork = arguments.word("darknet") == "alexeyab";
   return model;
 }
@@ -85,11 +94,17 @@ std::vector<std::string> cfg_notes(const DarknetNet& model, const Arguments& arg
         "up to 1.4 times the width. pjreddie's goes from 320 to 608; for that, give -p "
         "darknet=pjreddie.");
   }
-  if (model.of_the_fork || arguments.word("darknet") == "alexeyab") {
+  if (model.of_the_fork) {
+    notes.push_back(
+        std::string("This is for AlexeyAB's fork. Its buffers were read from its source, and are "
+                    "unchecked against a run, so leave more headroom.") +
+        (arguments.word("cudnn") == "true" && arguments.word("mode") == "train"
+             ? " A build without cuDNN keeps one more map a layer; for that, give -p cudnn=false."
+             : ""));
+  } else if (arguments.word("darknet") == "alexeyab") {
     notes.emplace_back(
-        "This is for AlexeyAB's fork, whose own allocations are unchecked: the figures are "
-        "those of pjreddie's Darknet, with the fork's sizes for random=1 and its extra map for "
-        "mish and swish. Leave more headroom.");
+        "The fork's own allocations are unchecked: the figures are those of pjreddie's Darknet, "
+        "with the fork's sizes for random=1. Leave more headroom.");
   } else if (arguments.word("multiscale") == "true" && model.detects()) {
     notes.emplace_back(
         "random=1 was taken as pjreddie's Darknet does, from 320 to 608. AlexeyAB's fork goes up "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <set>
 #include <unordered_map>
 
 #include "workloads/core/graph/errors.hpp"
@@ -135,7 +136,7 @@ class ModelReader {
             "it has more than " + std::to_string(kMostModelLayers) + " nodes");
 
     // An unknown operator explains more than the odd inputs that come with it.
-    for (int i = 0; i < graph.node_size(); ++i) operation_of(graph.node(i), i);
+    refuse_unknown_operators(graph);
     for (const format::Tensor& tensor : graph.initializer()) add_initializer(tensor);
     for (const format::ValueInfo& input : graph.input()) {
       if (!ids_.contains(input.name())) add_input(input);
@@ -152,11 +153,28 @@ class ModelReader {
  private:
   static Operation operation_of(const format::Node& node, int index) {
     const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
-    Operation operation{plain(is_standard ? node.op_type() : node.domain() + "." + node.op_type()),
-                        plain(node.name()), index};
-    if (operation.type != "Constant" && translator_of(operation.type) == nullptr)
-      refuse(operation.title() + ": the operator " + operation.type + " is not supported");
-    return operation;
+    return {plain(is_standard ? node.op_type() : node.domain() + "." + node.op_type()),
+            plain(node.name()), index};
+  }
+
+  static void refuse_unknown_operators(const format::Graph& graph) {
+    constexpr std::size_t kMostNamed = 40;
+    std::set<std::string> types;
+    std::string first;
+    std::string names;
+    for (int i = 0; i < graph.node_size() && types.size() < kMostNamed; ++i) {
+      const Operation operation = operation_of(graph.node(i), i);
+      if (operation.type == "Constant" || translator_of(operation.type) != nullptr) continue;
+      if (types.empty()) first = operation.title();
+      if (types.insert(operation.type).second)
+        names += (names.empty() ? "" : ", ") + operation.type;
+    }
+    if (types.empty()) return;
+    refuse(first +
+           (types.size() == 1 ? ": the operator " + names + " is"
+                              : ": the operators " + names + " are") +
+           " not supported. oombench can run the script itself: oombench run -- python train.py "
+           "--batch-size {batch}");
   }
 
   ValueId define(const std::string& name) {

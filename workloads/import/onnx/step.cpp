@@ -161,10 +161,18 @@ Dim Step::as_exported(const Dim& extent) const {
 }
 
 void Step::refuse_shapes(const Shape& a, const Shape& b) const {
+  const auto has_open_size = [](const GraphInput& input) {
+    return input.axes.size() > 1 && std::any_of(input.axes.begin() + 1, input.axes.end(),
+                                                [](const Axis& axis) { return axis.extent == 0; });
+  };
   refuse("the shapes " + sizes.text(a) + " and " + sizes.text(b) + " do not agree" +
          (sizes.has_ranges() ? " at every input size; if it needs multiples of 32, give a range "
                                "as LOW..HIGH:32, or -p pad_to=32"
-                             : ""));
+                             : "") +
+         (std::any_of(all.model.inputs.begin(), all.model.inputs.end(), has_open_size)
+              ? ". The size that it was exported at may be baked in, as the old exporter bakes in "
+                "what Python computed: give that size, or export it again at this one"
+              : ""));
 }
 
 Shape Step::broadcast(const Shape& a, const Shape& b) const {

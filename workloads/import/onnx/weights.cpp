@@ -69,6 +69,20 @@ bool was_left_unfolded(const Model& model) {
   return false;
 }
 
+/// A folded batch norm leaves a convolution straight before its activation.
+bool has_other_norms_only(const Model& model) {
+  static const std::set<std::string> kActivations = {
+      "Relu", "LeakyRelu", "PRelu", "Clip", "Elu", "Gelu", "Swish", "HardSwish", "Mish"};
+  std::set<ValueId> convolved;
+  bool has_norm = false;
+  for (const Operation& node : model.operations) {
+    if (is_convolution(node)) convolved.insert(node.outputs[0]);
+    if (kActivations.contains(node.type) && convolved.contains(node.input(0))) return false;
+    has_norm = has_norm || node.type.ends_with("Normalization");
+  }
+  return has_norm;
+}
+
 }  // namespace
 
 void find_weights(Model& model) {
@@ -111,7 +125,8 @@ Folding batch_norm_folding(const Model& model) {
   Folding most = Folding::none;
   for (const Operation& node : model.operations)
     most = std::max(most, batch_norm_folding(model, node));
-  return most == Folding::possible && was_left_unfolded(model) ? Folding::none : most;
+  if (most != Folding::possible) return most;
+  return was_left_unfolded(model) || has_other_norms_only(model) ? Folding::none : most;
 }
 
 }  // namespace oombench::onnx
