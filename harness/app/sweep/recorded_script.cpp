@@ -104,8 +104,17 @@ std::vector<Execution> RecordedScript::probe(const ParameterValues& values) cons
   const std::vector<std::int64_t> batches =
       takes_batch ? std::vector<std::int64_t>{2, kLargerProbe} : std::vector<std::int64_t>{1};
   std::vector<Execution> runs(batches.size());
-  parallel_for(runs.size(), target_.real ? 1 : target_.jobs,
-               [&](std::size_t i) { runs[i] = traced(values, batches[i], kProbeSteps); });
+  const auto run_all = [&](int jobs) {
+    parallel_for(runs.size(), jobs,
+                 [&](std::size_t i) { runs[i] = traced(values, batches[i], kProbeSteps); });
+  };
+  const int jobs = target_.real || !takes_batch ? 1 : target_.jobs;
+  try {
+    run_all(jobs);
+  } catch (const UsageError&) {
+    if (jobs == 1) throw;
+    run_all(1);  // Two copies of a script can get in each other's way, as on torchrun's port.
+  }
   if (takes_batch && !is_usable(runs.back())) runs = {traced(values, 1, kProbeSteps), runs.front()};
   if (runs.front().result.failure)
     throw Inconclusive("the script runs out of memory at batch 1, so it cannot be recorded here");

@@ -17,13 +17,13 @@ using ::testing::HasSubstr;
 class Scripts : public ::testing::Test {
  protected:
   void SetUp() override {
-    if (python_.empty()) GTEST_SKIP() << "OOMBENCH_TORCH_PYTHON is not set";
+    if (python.empty()) GTEST_SKIP() << "OOMBENCH_TORCH_PYTHON is not set";
   }
 
   /// Runs in `folder`. `script` is one of tests/data/scripts, with its arguments.
   [[nodiscard]] Finished run(const std::string& options, const std::string& script) const {
     return shell(fmt::format("cd {} && oombench {} -- {} {}/tests/data/scripts/{}", folder / "",
-                             options, shell_word(python_), shell_word(source_folder().string()),
+                             options, shell_word(python), shell_word(source_folder().string()),
                              script));
   }
 
@@ -35,9 +35,7 @@ class Scripts : public ::testing::Test {
   }
 
   ScratchFolder folder;
-
- private:
-  const std::string python_ = cli::variable("OOMBENCH_TORCH_PYTHON").value_or("");
+  const std::string python = cli::variable("OOMBENCH_TORCH_PYTHON").value_or("");
 };
 
 TEST_F(Scripts, AResNetGetsTheCataloguesSafeBatch) {
@@ -88,6 +86,16 @@ TEST_F(Scripts, ShowTheirOwnFailures) {
   const Finished finished = run("run -d sim:t4", "train_with_habit.py {batch} fails");
   EXPECT_EQ(finished.status, 2);
   EXPECT_THAT(finished.err, AllOf(HasSubstr("Traceback"), HasSubstr("the labels are missing")));
+}
+
+TEST_F(Scripts, AreToldThatTorchrunNeedsARealCard) {
+  const std::string script =
+      folder.write("ddp.py", "import torch\ntorch.distributed.init_process_group('nccl')\n");
+  const Finished finished =
+      oombench(fmt::format("run -d sim:t4 -j 2 -- {} -m torch.distributed.run {} {{batch}}",
+                           shell_word(python), script));
+  EXPECT_EQ(finished.status, 3) << finished.err;
+  EXPECT_THAT(finished.out + finished.err, HasSubstr("NCCL"));
 }
 
 TEST_F(Scripts, AreToldWhatTheVirtualCardLacks) {
