@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "harness/output/terminal/cell_text.hpp"
 #include "harness/output/terminal/phrases.hpp"
@@ -75,16 +77,38 @@ std::string table(const RunDocument& document) {
          " for this many steps\n" + rows.str();
 }
 
-std::string warnings(const RunDocument& document) {
+/// The rows whose limiting factor has a cost, beyond the `most` to which it costs most.
+std::set<const CellResult*> rows_with_lesser_costs(const RunDocument& document, std::size_t most) {
+  std::multimap<double, const CellResult*> by_share_left;
+  for (const CellResult& cell : document.cells) {
+    if (cell.safe.empty() || factor_cost_text(cell.safe.back()).empty()) continue;
+    const SafeBatch& safe = cell.safe.back();
+    const std::int64_t relieved = std::max<std::int64_t>(safe.relief.value().batch, 1);
+    by_share_left.emplace(static_cast<double>(safe.batch) / static_cast<double>(relieved), &cell);
+  }
+  std::set<const CellResult*> lesser;
+  std::size_t rank = 0;
+  for (const auto& [share, cell] : by_share_left) {
+    if (rank++ >= most) lesser.insert(cell);
+  }
+  return lesser;
+}
+
+std::string warnings(const RunDocument& document, bool in_full) {
+  constexpr std::size_t kMostCostsOnAScreen = 6;
+  const auto lesser = rows_with_lesser_costs(document, in_full ? SIZE_MAX : kMostCostsOnAScreen);
   std::string text;
   for (const CellResult& cell : document.cells) {
     if (is_missing(document, cell)) continue;
     Names own = warnings_of(cell, document.settings);
+    if (lesser.contains(&cell)) std::erase(own, factor_cost_text(cell.safe.back()));
     if (allocator_in_table(cell, document) != cell.allocator)
       own.push_back("its allocator is " + printable(cell.allocator));
     for (const std::string& warning : own)
       text += wrapped("  " + short_label(cell, document.cells) + ": " + warning);
   }
+  if (!lesser.empty())
+    text += "  The limiting factors of the other rows cost less; --details gives each.\n";
   return text.empty() ? "" : "Worth knowing:\n" + text + "\n";
 }
 
@@ -157,9 +181,10 @@ std::string legend(const RunDocument& document) {
   return text;
 }
 
-std::string overview(const RunDocument& document) {
-  std::string text = card_heading(document) + "\n\n" + table(document) + "\n" + warnings(document) +
-                     notes(document) + settings_to_type(document) + legend(document);
+std::string overview(const RunDocument& document, bool in_full) {
+  std::string text = card_heading(document) + "\n\n" + table(document) + "\n" +
+                     warnings(document, in_full) + notes(document) + settings_to_type(document) +
+                     legend(document);
   if (!document.missing.empty())
     text += fmt::format("\nINCOMPLETE: time ran out before {}. --resume goes on from here.\n",
                         printable(join(document.missing, "; ")));
@@ -175,7 +200,7 @@ std::string to_terminal_text(const RunDocument& document) {
   const bool has_details = std::any_of(
       document.cells.begin(), document.cells.end(),
       [](const CellResult& cell) { return !cell.safe.empty() && cell.safe.back().limit; });
-  return overview(document) +
+  return overview(document, false) +
          (has_details ? "--details says why the next batch up dies, and what helps.\n" : "");
 }
 
@@ -183,7 +208,7 @@ std::string details_text(const RunDocument& document) {
   std::string details;
   for (const CellResult& cell : document.cells)
     details += cell_details_text(cell, document.settings);
-  return overview(document) +
+  return overview(document, true) +
          (details.empty() ? "" : "\nWhy the next batch up is not safe:\n" + details);
 }
 
