@@ -26,7 +26,7 @@ std::set<std::string> cures_of(const nlohmann::json& remedies) {
 TEST(Remedies, ForTooLargeABatchAreThoseThatNeedLess) {
   const Finished finished = oombench("trial -d sim:t4 -w resnet50 --batch 256 --json");
   EXPECT_EQ(cures_of(finished.json()["remedies"]),
-            (std::set<std::string>{"accumulation", "amp", "input-cap"}));
+            (std::set<std::string>{"accumulation", "amp", "checkpoint", "input-cap"}));
   EXPECT_EQ(schema_errors(finished.out), "");
 }
 

@@ -74,8 +74,8 @@ TEST(Failure, GetsItsOwnOutcome) {
            {"fail=cudnnBackendFinalize with=1008", "unsupported", 3},
            {"fail=cudaMalloc with=36", "unsupported", 3},
            {"fail=cudaLaunchKernel with=223", "unsupported", 3},
-           {"fail=cublasGemm at=17 with=3", "oom", 1},
-           {"fail=cublasGemm at=17 with=8", "unsupported", 3},
+           {"fail=cublasGemm at=23 with=3", "oom", 1},
+           {"fail=cublasGemm at=23 with=8", "unsupported", 3},
            {"fail=cudaLaunchKernel at=900 with=2", "oom", 1},
            {"fail=cudaLaunchKernel at=900 with=209", "unsupported", 3},
            {"fail=cudaLaunchKernel at=900 with=700", "fault", 4},
@@ -112,7 +112,7 @@ TEST(BurnIn, PassesOnASoundCardAndNamesWhatIsWrongWithAnother) {
   EXPECT_EQ(trial_with("", "--compute all --duration 0.001s").json()["steps_completed"], 1);
   for (const auto& [defect, message] : std::vector<std::pair<std::string, std::string>>{
            {"flaky=2 execute=1", "two different results"},
-           {"flaky=30 execute=1", "product in fp16 gave two different results"},
+           {"flaky=36 execute=1", "product in fp16 gave two different results"},
            {"fail=cudnnBackendExecute at=450 with=5000", "had worked before"},
            {"remapped_rows=1", "has remapped 1 more rows"},
            {"leak_kib=600", "outside the allocator"},
