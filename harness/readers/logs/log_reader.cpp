@@ -52,7 +52,7 @@ ExplainDocument LogReader::finish() {
   }
   LogEvidence log = collector_.evidence();
   const auto request = std::min<std::uint64_t>(log.bytes.requested.value_or(0), kLargestSize);
-  log.trend = trend_.before(
+  log.trend = trend_.up_to(
       log.error.line, log.bytes.allocated ? *log.bytes.allocated + static_cast<Bytes>(request) : 0);
   const LogDiagnosis diagnosis = diagnose_log(log);
   return {.framework = log.framework,

@@ -60,9 +60,9 @@ void TrendCollector::feed(const LogLine& line) {
   stretches_.push_back(one);
 }
 
-MemoryTrend TrendCollector::before(std::int64_t line, Bytes need) const {
+MemoryTrend TrendCollector::up_to(std::int64_t line, Bytes need) const {
   const auto end = std::find_if(stretches_.begin(), stretches_.end(),
-                                [&](const Stretch& one) { return one.first_line >= line; });
+                                [&](const Stretch& one) { return one.first_line > line; });
   if (end - stretches_.begin() <= static_cast<std::ptrdiff_t>(kParts)) return {};
   // The first figure may come before the optimizer has its state.
   const std::span<const Stretch> all(stretches_.begin() + 1, end);

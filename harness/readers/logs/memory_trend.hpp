@@ -21,9 +21,9 @@ class TrendCollector {
  public:
   void feed(const LogLine& line);
 
-  /// Of the figures before the line of the error. `need` is what the job held and asked for when it
+  /// Of the figures up to the line of the error. `need` is what the job held and asked for when it
   /// failed, or 0 if its message does not say.
-  [[nodiscard]] MemoryTrend before(std::int64_t line, Bytes need) const;
+  [[nodiscard]] MemoryTrend up_to(std::int64_t line, Bytes need) const;
 
  private:
   /// Consecutive figures.

@@ -44,7 +44,7 @@ TEST(Caffe, AConvolutionOnAVectorIsInvalidOnlyUnderCudnn) {
 }
 
 TEST(Caffe, SegmentationAndDetectionLayersHaveTheirTops) {
-  constexpr Bytes kInputAndConvolution = 3 * 64 * 64 + 8 * 32 * 32;
+  constexpr int kInputAndConvolution = 3 * 64 * 64 + 8 * 32 * 32;
   EXPECT_EQ(bytes_per_sample(tricky_file("caffe-deconv-crop.prototxt")),
             4 * (kInputAndConvolution + 4 * 66 * 66 + 4 * 64 * 64));
   EXPECT_EQ(bytes_per_sample(tricky_file("caffe-permute.prototxt")),
