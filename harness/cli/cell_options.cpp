@@ -100,6 +100,13 @@ std::vector<Workload> chosen_workloads(const CellOptions& options, const Assignm
       pytorch::script_workload(options.command, assignments, searched_key, !options.unconfined)};
 }
 
+engine::AllocatorConfig allocator_for(const std::string& text, const CellOptions& options) {
+  auto allocator = engine::AllocatorConfig::parse(text, "--allocator");
+  if (!options.command.empty() && allocator.kind != engine::AllocatorKind::pytorch)
+    throw UsageError("--allocator: a script can be recorded only under 'pytorch'");
+  return allocator;
+}
+
 }  // namespace
 
 void CellOptions::add_to(Command& its_command, bool several) {
@@ -152,11 +159,7 @@ std::vector<engine::Cell> CellOptions::parse(const std::string& searched_key) co
     for (const Precision precision : precisions_for(workload, *this)) {
       request.precision = precision;
       for (std::size_t i = 0; i < std::max<std::size_t>(allocators.size(), 1); ++i) {
-        if (!allocators.empty())
-          request.allocator = engine::AllocatorConfig::parse(allocators[i], "--allocator");
-        if (!command.empty() && request.allocator &&
-            request.allocator->kind != engine::AllocatorKind::pytorch)
-          throw UsageError("--allocator: a script can be recorded only under 'pytorch'");
+        if (!allocators.empty()) request.allocator = allocator_for(allocators[i], *this);
         engine::Cell cell = engine::make_cell(request);
         if (planned.insert(missing_name(cell.settings)).second) cells.push_back(std::move(cell));
       }
