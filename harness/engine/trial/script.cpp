@@ -1,9 +1,13 @@
 #include "harness/engine/trial/script.hpp"
 
 namespace oombench::engine {
+namespace {
+
+using Kind = Instruction::Kind;
+
+}  // namespace
 
 Script::Script(const Routine& routine, const Section& section, const Use& use) {
-  using Kind = Instruction::Kind;
   const auto has_first_choice = [&](const Run& run) {
     return use.first_choices != nullptr && run.convolution &&
            run.convolution->policy == WorkspacePolicy::first_that_fits;

@@ -16,6 +16,7 @@ struct RecordedConvolution {
   std::array<Spatial, 3> stride_padding_dilation{};
   bool transposed = false;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr, readability-implicit-bool-conversion)
   friend auto operator<=>(const RecordedConvolution&, const RecordedConvolution&) = default;
 };
 
@@ -30,6 +31,7 @@ struct RecordedEvent {
   Phase phase = Phase::forward;
   std::uint32_t convolution = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr, readability-implicit-bool-conversion)
   friend auto operator<=>(const RecordedEvent&, const RecordedEvent&) = default;
 };
 
