@@ -127,8 +127,8 @@ std::optional<Header> find_header(std::string_view text, const Names& wanted) {
 /// "1.024" has a thousands separator, and in any other "1,024" has. The other way round is refused.
 std::int64_t whole_field(std::string_view field, char separator, const std::string& what,
                          std::int64_t lowest, std::int64_t highest) {
-  static const RE2 by_commas("[1-9]\\d{0,2}([, '\\x{a0}\\x{202f}\\x{2019}]\\d{3})+");
-  static const RE2 by_points("[1-9]\\d{0,2}([. '\\x{a0}\\x{202f}\\x{2019}]\\d{3})+");
+  static const RE2 by_commas(R"([1-9]\d{0,2}([, '\x{a0}\x{202f}\x{2019}]\d{3})+)");
+  static const RE2 by_points(R"([1-9]\d{0,2}([. '\x{a0}\x{202f}\x{2019}]\d{3})+)");
   std::string text(trimmed(field));
   const auto exponential =
       text.find_first_of("eE") == std::string::npos ? std::nullopt : to_number(text);
@@ -149,6 +149,18 @@ bool is_a_summary(const Fields& row) {
 
 bool is_blank(Fields::const_iterator first, Fields::const_iterator last) {
   return std::all_of(first, last, [](const std::string& field) { return trimmed(field).empty(); });
+}
+
+/// False for a blank row or a comment. Throws for a row that would be misread as a sample.
+bool is_a_sample(const Fields& row, const Header& header) {
+  if (is_blank(row.begin(), row.end()) || (row.size() == 1 && row.front().starts_with('#')))
+    return false;
+  const std::string place = header.rest.place();
+  if (row.size() > header.columns && !is_blank(row.begin() + header.columns, row.end()))
+    throw UsageError(place + " has more fields than the header; is a separator unquoted?");
+  if (is_a_summary(row))
+    throw UsageError(place + " sums up the others, and is no sample; remove it");
+  return true;
 }
 
 Names notes_on_weights(const Header& header, std::int64_t rows_with_zero) {
@@ -174,13 +186,8 @@ std::optional<SizeTableFile> parse_size_table(std::string_view text, const Names
   std::map<std::vector<std::int64_t>, std::int64_t> counts;
   std::int64_t rows_with_zero = 0;
   while (const auto row = header->rest.next()) {
-    if (is_blank(row->begin(), row->end()) || (row->size() == 1 && row->front().starts_with('#')))
-      continue;
+    if (!is_a_sample(*row, *header)) continue;
     const std::string place = header->rest.place();
-    if (row->size() > header->columns && !is_blank(row->begin() + header->columns, row->end()))
-      throw UsageError(place + " has more fields than the header; is a separator unquoted?");
-    if (is_a_summary(*row))
-      throw UsageError(place + " sums up the others, and is no sample; remove it");
     const auto field = [&](std::size_t column, const std::string& name, std::int64_t lowest,
                            std::int64_t highest) {
       return whole_field(column < row->size() ? (*row)[column] : "", header->rest.separator(),

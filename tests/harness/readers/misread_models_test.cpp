@@ -130,7 +130,7 @@ TEST(OnnxFiles, FusedAttentionKeepsNoScores) {
 }
 
 TEST(SizeTables, ARowWithACountOfZeroIsKept) {
-  const auto cell = oombench("run --json -w resnet18 -d sim:t4 -p sizes=" +
+  const auto cell = oombench("run --json --steps 10 --seeds 2 -w resnet18 -d sim:t4 -p sizes=" +
                              shell_word(tricky_file("count-is-objects.csv")))
                         .json()["cells"][0];
   EXPECT_EQ(cell["safe"].back()["batch"], 2);
