@@ -342,6 +342,7 @@ std::vector<Suggestion> suggest(const LogEvidence& log, const LogDiagnosis& diag
     return command.starts_with("nvidia-smi") || command.starts_with("oombench") ||
            (log.accelerator != Accelerator::amd && one.text.find("CUDA") != std::string::npos);
   });
+  if (all.empty()) offer(all, "See what else uses the accelerator, and try a smaller batch.");
   return all;
 }
 

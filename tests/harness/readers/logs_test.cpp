@@ -295,6 +295,12 @@ TEST(Logs, NeverCallAFailureOnTheCardAFaultOfTheHost) {
   EXPECT_FALSE(explained("cuda execution failed with error 209\n").line);
 }
 
+TEST(Logs, HaveAdviceForAnyAccelerator) {
+  const std::string shared = torch_message(200, 100, 6000, 50);
+  const std::string report = report_on("NPU out of memory. " + shared.substr(shared.find("Tried")));
+  EXPECT_THAT(report, ::testing::AllOf(HasSubstr("What to do"), Not(HasSubstr("nvidia-smi"))));
+}
+
 TEST(Logs, AWarningHidesNoErrorAfterIt) {
   const std::string warning = "Warning: ran out of memory, retrying with tiles\n";
   EXPECT_THAT(report_on(warning), StartsWith("Not a failure"));
