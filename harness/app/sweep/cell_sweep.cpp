@@ -149,17 +149,19 @@ class CellSweep {
         {std::find_if(result_.safe.begin(), result_.safe.end(), is_limited), result_.safe.end()});
     if (extras.studies || has_users_table(*cell_.spec.job))
       engine::weigh_worst_inputs(simulation(), settings_, result_.safe);
-    if (extras.studies) study_limit();
+    study_limit(extras);
   }
 
-  void study_limit() {
+  void study_limit(Extras extras) {
     const SafeBatch& safe = result_.safe.back();
-    result_.survival = engine::survival_near(simulation(), safe, result_.max_batch.value());
+    if (extras.studies)
+      result_.survival = engine::survival_near(simulation(), safe, result_.max_batch.value());
     if (!safe.limit || safe.limit->failure.cause == Cause::undetermined) return;
 
     engine::TrialSpec spec = engine::spec_of(simulation(), *safe.limit);
     spec.keeps_history = true;
     result_.limit_history = simulation().run_aside(spec).history;
+    if (!extras.studies) return;
 
     spec = simulation().spec_of({safe.limit->batch, safe.limit->seed, safe.steps, true});
     result_.remedies =

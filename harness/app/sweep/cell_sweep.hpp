@@ -6,7 +6,7 @@ namespace oombench::app {
 
 /// What is worked out beside the safe batches. None of it changes them.
 struct Extras {
-  /// Survival curves, and the history and remedies of the longest run's limit.
+  /// Survival curves, and the remedies for the longest run's limit.
   bool studies = true;
   bool smallest_card = false;  ///< For a batch that is asked about.
 };
