@@ -4,7 +4,7 @@
 
 namespace oombench::output {
 
-/// A table a class of cards.
+/// Workloads against cards for each precision, and then a table for each class of cards.
 std::string tables_markdown(const Tables& tables);
 /// This and the next have the same records: one a class, cell and run length.
 std::string tables_csv(const Tables& tables);

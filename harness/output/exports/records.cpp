@@ -55,6 +55,11 @@ Record record_of(const CardClass& card, const Row& row, const Figure& figure) {
   record["notes"] = join(cautions_of(figure), " ");
   record["page"] = fmt::format("cards/{}.html#{}", card.slug, row.anchor);
   record["label"] = row.cell().label;
+  const Verification* check = pytorch_check_of(figure);
+  record["pytorch_check"] = check == nullptr ? "not-checked" : check->passed ? "passed" : "failed";
+  record["pytorch_version"] = check != nullptr ? Record(check->torch) : Record();
+  record["pytorch_steps"] = check != nullptr ? Record(check->steps) : Record();
+  record["pytorch_source"] = check != nullptr ? Record(name_of(check->source)) : Record();
   return record;
 }
 

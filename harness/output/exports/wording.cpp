@@ -58,6 +58,20 @@ std::string limit_wording(const Figure& figure) {
   return cost.empty() ? limiting_factor_text(*figure.claim) : cost;
 }
 
+const Verification* pytorch_check_of(const Figure& figure) {
+  if (figure.standing != Standing::safe) return figure.refutation;
+  const auto& check = figure.reading.cell->verified;
+  return check && check->passed && check->batch >= figure.claim->batch ? &*check : nullptr;
+}
+
+std::string pytorch_check_wording(const Figure& figure) {
+  const Verification* check = pytorch_check_of(figure);
+  if (check == nullptr) return "not checked";
+  return fmt::format("{} {} steps in {} on {}", check->passed ? "passed" : "failed",
+                     with_commas(check->steps), check->torch,
+                     check->source == Source::simulated ? "the virtual card" : "a real card");
+}
+
 const Limit* limit_of(const Figure& figure) {
   return figure.batch() && figure.claim->limit ? &*figure.claim->limit : nullptr;
 }

@@ -11,7 +11,8 @@ inline constexpr std::string_view kSafeBatchMeaning =
     "per GPU, and for Darknet it is batch / subdivisions. The max batch only gets through 3 steps: "
     "it starts, but may die later. \"Limited by\" is what costs the most batch size, or capacity "
     "if nothing costs over 5%. The batch without it is simulated on fewer runs, so sweep with that "
-    "change before you use it.";
+    "change before you use it. The PyTorch check is a short run of that batch in real PyTorch. On "
+    "the virtual card, which stands in for a GPU, it is still simulated.";
 
 /// What the word "simulated" or "measured" stands for.
 std::string source_meaning(Source source);
@@ -30,6 +31,9 @@ std::optional<double> risk_bound_of(const Figure& figure);
 std::string evidence_wording(const Figure& figure);
 /// The limiting factor, with what it costs.
 std::string limit_wording(const Figure& figure);
+/// What real PyTorch made of the figure's batch, or null if it never ran it.
+const Verification* pytorch_check_of(const Figure& figure);
+std::string pytorch_check_wording(const Figure& figure);
 /// The trial that rules out the next batch up, or null.
 const Limit* limit_of(const Figure& figure);
 /// Why a figure should be read with care, in sentences.

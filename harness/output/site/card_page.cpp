@@ -21,7 +21,7 @@ void add_summary(Element parent, const CardClass& card) {
   Names headings = {"Workload", "Max batch"};
   for (const std::int64_t steps : lengths)
     headings.push_back("Safe for " + with_commas(steps) + " steps");
-  headings.insert(headings.end(), {"Evidence", "Limited by", "Date"});
+  headings.insert(headings.end(), {"Evidence", "Limited by", "Date", "PyTorch check"});
   const Element body = add_table_with(parent.add("div", {{"class", "stacks"}}), headings);
   for (const auto& [key, row] : card.rows) {
     const Figure& headline = row.headline();
@@ -36,6 +36,7 @@ void add_summary(Element parent, const CardClass& card) {
     next().text(evidence_wording(headline));
     next().set("class", "words").text(limit_wording(headline));
     next().text(date_of(headline.reading.started_at()));
+    next().set("class", "words").text(pytorch_check_wording(headline));
   }
 }
 

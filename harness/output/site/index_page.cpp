@@ -79,7 +79,11 @@ void fill_cell(Element cell, const CardClass& card, const RowKey& key,
   for (const std::int64_t steps : choices.lengths)
     add_figure(add_for_length(link, steps, choices), row.figure_at(steps), card.source);
   const auto& most = row.headline().max_batch;
-  if (most && row.headline().batch()) link.add("small").text(fmt::format("max {}", *most));
+  if (!most || !row.headline().batch()) return;
+  const Element small = link.add("small").text(fmt::format("max {}", *most));
+  if (pytorch_check_of(row.headline()) != nullptr) {
+    small.text(" ").add("b", {{"title", "It " + pytorch_check_wording(row.headline())}}).text("✓");
+  }
 }
 
 void add_section(Element parent, const Tables& tables, Source source,

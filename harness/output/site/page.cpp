@@ -39,8 +39,9 @@ Page::Page(const std::string& title, const std::string& description, const std::
   body.add("main");
   const Element footer = body.add("footer").text(kSafeBatchMeaning);
   footer.text(
-      " A risk is a 95% upper bound on the chance that a run fails. Alike cards give their lowest "
-      "figure, and each card its latest. A ");
+      " A risk is a 95% upper bound on the chance that a run fails. Where several cards of one "
+      "model were run, the lowest of their latest figures is shown. A ✓ marks a batch that passed "
+      "the PyTorch check. A ");
   footer.add("b", {{"class", "caution"}}).text("!");
   footer.text(" marks a figure with a caution on its card's page.");
 }

@@ -169,7 +169,7 @@ std::string legend(const RunDocument& document) {
         "The card did the arithmetic of the steps computed, and only allocated on the others.\n";
   if (any_cell([](const SafeBatch& safe) { return safe.seeds_simulated; })) {
     text += wrapped(
-        "Where the card bore its simulation out, it ran only the hardest seed, and the other "
+        "Where the card agreed with its simulation, it ran only the hardest seed, and the other "
         "runs are SIMULATED. --seeds or --risk runs the confirming seeds on the card too.",
         "");
   }

@@ -241,6 +241,36 @@ TEST_F(Publish, ARefutedBatchIsNotOfferedUntilItIsLoweredOrPasses) {
   EXPECT_EQ(only_row_of({refuted, checked(measured("GPU-a", 2, 9), true)})["safe_batch"], 9);
 }
 
+TEST_F(Publish, EveryRowSaysWhetherPyTorchCheckedIt) {
+  const Document run = measured("GPU-a", 1, 9);
+  EXPECT_EQ(only_row_of({run})["pytorch_check"], "not-checked");
+  EXPECT_THAT(file("tables.md"), HasSubstr("| not checked |"));
+  EXPECT_EQ(only_row_of({checked(run, false)})["pytorch_check"], "failed");
+
+  const Document row = only_row_of({checked(run, true)});
+  EXPECT_EQ(row["pytorch_check"], "passed");
+  EXPECT_EQ(row["pytorch_version"], "2.8.0");
+  for (const char* name : {"tables.md", "index.html", "cards/measured-t4-ecc.html"})
+    EXPECT_THAT(file(name), HasSubstr("passed 100 steps in 2.8.0 on a real card")) << name;
+  // The check was of an earlier night's batch.
+  EXPECT_EQ(only_row_of({checked(run, true), measured("GPU-a", 2, 10)})["pytorch_check"],
+            "not-checked");
+}
+
+TEST_F(Publish, TheOverviewHasTheLongestRunThatEveryCardMade) {
+  Document longer = measured("GPU-a", 1, 9);
+  cell_of(longer)["safe"][1]["batch"] = 8;
+  Document shorter = measured("GPU-b", 1, 7);
+  shorter["card"]["model"] = "T5";
+  shorter["settings"]["steps"].erase(1);
+  cell_of(shorter)["safe"].erase(1);
+  ASSERT_EQ(publish({longer, shorter, simulated()}).status, 0);
+  EXPECT_THAT(
+      file("tables.md"),
+      testing::AllOf(HasSubstr("## All measured cards, fp32\n\nThe safe batch for 10 steps."),
+                     HasSubstr("| pytorch | 9 | 7 |\n"), Not(HasSubstr("All simulated"))));
+}
+
 TEST_F(Publish, CappedRunsAndTestDoublesAreLeftOut) {
   Document capped = measured("GPU-a", 2, 1);
   capped["card"]["capped"] = true;
