@@ -48,7 +48,7 @@ ExitStatus accept_new_cards(AcceptOptions& options) {
 }  // namespace
 
 Command accept_command(CLI::App& app) {
-  Command command(app, "accept", "Test new cards, and compare each with its siblings");
+  Command command(app, "accept", "Test new cards, and compare each with the others of its model");
   const auto options = std::make_shared<AcceptOptions>();
   command.option("--expect-gpus", "N", options->expected_gpus,
                  "Fail unless this many cards are visible");

@@ -116,7 +116,7 @@ void CellOptions::add_to(Command& its_command, bool several) {
           (several ? ". Default: the whole list" : ""),
       several);
   its_command.option("-p,--parameter", "KEY=VALUE", parameters,
-                     "Applies to each workload that has the key", true);
+                     "Set a parameter of each workload that has it", true);
   its_command.option("--allocator", "NAME", allocators,
                      "See 'oombench list allocators'. Default: the workload's own", several);
   its_command.option("--precision", "NAME", precisions, "fp32 (default), amp or amp-bf16", several);

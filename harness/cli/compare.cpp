@@ -79,7 +79,7 @@ Command compare_command(CLI::App& app) {
   const auto options = std::make_shared<CompareOptions>();
   command.option("baseline", "BASELINE", options->baseline,
                  "A result of 'run', or a folder of them");
-  command.option("current", "CURRENT", options->current, "Likewise");
+  command.option("current", "CURRENT", options->current, "The newer result, or a folder of them");
   command.option("--memory-tolerance", "PERCENT", options->memory_tolerance,
                  "How much a peak may grow");
   command.option("--speed-tolerance", "PERCENT", options->speed_tolerance,

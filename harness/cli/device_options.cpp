@@ -62,7 +62,8 @@ void DeviceOptions::add_to(Command& command) {
 void DeviceOptions::add_settings_to(Command& command) {
   add_simulated_to(command);
   command.option("--compute", "STEPS", compute,
-                 "What a real card computes: records (first steps and new peaks), all or none");
+                 "The steps that a real card computes: records (the first ones, and each with a "
+                 "new peak), all or none");
   command.flag("--no-shortcuts", no_shortcuts,
                "Simulate even the steps that are known to repeat; the result is the same");
   command.mark_rare({"--compute", "--no-shortcuts"});

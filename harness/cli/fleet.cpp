@@ -9,7 +9,7 @@ Command fleet_command(CLI::App& app) {
     std::optional<std::string> name;
     std::optional<std::string> state;
   };
-  Command command(app, "fleet", "Sum up one night of many cards");
+  Command command(app, "fleet", "Summarize the nightly checks of many cards");
   const auto options = std::make_shared<Options>();
   command.option("folder", "FOLDER", options->folder,
                  "Has nodes.tsv, and each card's report folder as NODE/cuda-N");

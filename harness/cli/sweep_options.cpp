@@ -51,7 +51,8 @@ void SweepOptions::add_to(Command& command) {
   command.option("--preset", "NAME", preset,
                  "quick: up to 10,000 steps; standard: 100,000; full: 1,000,000 at --risk 5%");
   command.option("--steps", "N,N,...", steps, "Run lengths, in place of the preset's");
-  command.option("--seeds", "N", seeds, "Seeds to search with, and as many again to confirm");
+  command.option("--seeds", "N", seeds,
+                 "Search with this many seeds, and confirm the answer with as many new ones");
   command.option("--risk", "PERCENT", risk,
                  "Confirm on enough seeds to bound the chance of failure by this");
   command.option(
@@ -94,7 +95,7 @@ void RunOptions::add_to(Command& command) {
   cells.add_to(command, true);
   sweep.add_to(command);
   command.option("--time-limit", "TIME", time_limit,
-                 "Stop after this long, such as 2h, with what is finished");
+                 "Stop after this long, such as 2h, and report what is finished");
   command.option("-j,--jobs", "N", jobs, "Simulated trials at once (default: all cores)");
   command.mark_rare({"--jobs"});
 }

@@ -135,14 +135,14 @@ Command trial_command(CLI::App& app) {
   command.option("--steps", "N", options->steps, "Length of the run (default: 100)");
   command.option("--duration", "TIME", options->duration,
                  "Burn a real card in for this long, such as 30m; needs --compute all");
-  command.option("--seed", "N", options->seed, "Decides the inputs");
+  command.option("--seed", "N", options->seed, "The seed from which the inputs are drawn");
   command.option("--headroom", "PERCENT", options->headroom, "Memory to hold back");
   command.option("--plant", "STEP:INPUT", options->plant,
                  "Put one input in that step, such as 50:width=640,height=480");
   command.option("--lasting-blocks", "MOMENT", options->lasting_blocks,
                  "When cuBLAS's workspaces are allocated: usual, early or late");
   command.option("--workspace-draw", "N", options->workspace_draw,
-                 "Above 0, a simulated estimate makes other choices that cuDNN could make");
+                 "Simulate the Nth other set of workspace sizes that cuDNN might choose");
   command.flag("--min-capacity", options->min_capacity,
                "Find the least memory that it passes in, and the cards that have it");
   command.flag("--no-remedies", options->no_remedies,

@@ -44,7 +44,8 @@ ExitStatus validate_card(const ValidateOptions& options) {
 }  // namespace
 
 Command validate_command(CLI::App& app) {
-  Command command(app, "validate", "Check oombench itself on a real card, and pack what it saw");
+  Command command(app, "validate",
+                  "Check oombench itself on a real card, and save the evidence in an archive");
   const auto options = std::make_shared<ValidateOptions>();
   command.option("-d,--device", "DEVICE", options->device, "cuda:N or cuda:UUID");
   command.option("--out", "ARCHIVE", options->archive,

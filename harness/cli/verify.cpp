@@ -49,8 +49,9 @@ Command verify_command(CLI::App& app) {
   command.option("--on", "CARD", options->card,
                  "card, virtual, or auto: the result's own model if it is here, else virtual");
   command.option("--steps", "N", options->steps, "Steps to run each safe batch for");
-  command.option("--taken", "PERCENT,...", options->taken,
-                 "Memory to run it without (default: 0%,2%,4% on the virtual card, else 0%)");
+  command.option(
+      "--taken", "PERCENT,...", options->taken,
+      "Shares of memory to take away, in turn (default: 0%,2%,4% on the virtual card, else 0%)");
   command.option("--time-limit", "TIME", options->time_limit,
                  "For the whole check, in seconds or such as 10m");
   command.option("-j,--jobs", "N", options->jobs,

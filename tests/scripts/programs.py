@@ -27,7 +27,7 @@ for word; do
   case ${before:-} in -d) device=$word ;; --report) report=$word ;; esac
   before=$word
 done
-verdict="0 PASSED: it holds its baseline"
+verdict="0 PASSED: it is no worse than its baseline"
 hook=on_$1
 eval "${!hook:-}"
 [[ $1 != nightly ]] || { mkdir "$report" && echo "$verdict" >"$report/verdict"; }

@@ -198,7 +198,7 @@ ComparisonDocument judge(std::vector<Examination> cards, const std::optional<Run
       const auto held = like ? compare_cards(*like, *own.sweep, tolerances).checks
                              : against_siblings(own, cards, tolerances);
       constexpr const char* kAlone =
-          "it has no sibling and no --like, so its memory, limits and speed were compared with "
+          "it is the only card of its model and no --like was given, so it was compared with "
           "nothing";
       if (held.empty() && cards.size() == 1) checks.front().changes.emplace_back(kAlone);
       if (held.empty() && cards.size() > 1)

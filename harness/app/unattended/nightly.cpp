@@ -163,7 +163,7 @@ class Night {
     if (sweep_status != fine) return {sweep_status, "the sweep of " + card_ + " is incomplete"};
     if (compared.status != fine)
       return {inconclusive, card_ + " could not be compared in full with its baseline"};
-    return {fine, card_ + " holds its baseline"};
+    return {fine, card_ + " is no worse than its baseline"};
   }
 
   NightVerdict confirm_slowdown() {
