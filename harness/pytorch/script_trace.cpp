@@ -22,10 +22,13 @@ class RecordingBuilder {
       std::int64_t& longest = longest_life_[origin_of(one)];
       if (one.freed_in && one.step > 0) longest = std::max(longest, *one.freed_in - one.step);
     }
+    std::map<std::pair<Origin, std::int64_t>, std::int64_t> made_in_step;
     for (const auto& one : trace.allocations) {
+      places_.emplace_back(origin_of(one), made_in_step[{origin_of(one), one.step}]++);
       if (!is_kept(one) || one.step == 0) continue;
       keeping_steps_[origin_of(one)].insert(one.step);
       kept_sizes_.emplace(origin_of(one), one.bytes);
+      kept_places_.insert(places_.back());
     }
   }
 
@@ -61,6 +64,8 @@ class RecordingBuilder {
   using Origin = std::pair<std::uint32_t, bool>;
   /// The nth tensor that one line hands on in a step.
   using Role = std::pair<Origin, std::int64_t>;
+  /// The nth tensor that one line makes in a step.
+  using Place = std::pair<Origin, std::int64_t>;
 
   /// Other phases are not told apart: a line that makes the first step's input runs while the
   /// script is still loading, and later at the end of a step.
@@ -73,10 +78,13 @@ class RecordingBuilder {
     return !one.freed_in && one.step + longest_life_.at(origin_of(one)) < std::ssize(trace_.steps);
   }
 
-  [[nodiscard]] bool is_leak(const ScriptTrace::Allocation& one) const {
+  /// A tensor whose fate the last steps do not show fares as the one in its place did before.
+  [[nodiscard]] bool is_leak(std::uint32_t allocation) const {
+    const ScriptTrace::Allocation& one = trace_.allocations.at(allocation);
     const auto steps = keeping_steps_.find(origin_of(one));
-    return is_kept(one) && steps != keeping_steps_.end() && steps->second.size() > 1 &&
-           kept_sizes_.contains({origin_of(one), one.bytes});
+    if (one.freed_in || steps == keeping_steps_.end() || steps->second.size() < 2) return false;
+    return is_kept(one) ? kept_sizes_.contains({origin_of(one), one.bytes})
+                        : kept_places_.contains(places_[allocation]);
   }
 
   Slot slot_at_age(const Role& role, std::int64_t age) {
@@ -105,7 +113,7 @@ class RecordingBuilder {
                         one.phase, event.convolution});
       if (event.kind == Kind::convolve) {
         made.grows = !fixed_sizes_.contains(map_bytes(trace_.convolutions.at(event.convolution)));
-      } else if (is_leak(one)) {
+      } else if (is_leak(event.allocation)) {
         made.kind = Kind::leak;
       } else if (is_kept(one)) {
         made.slot = recording_.slot_count++;
@@ -133,6 +141,8 @@ class RecordingBuilder {
   std::map<Origin, std::int64_t> longest_life_;  ///< In steps, of what was seen to be freed.
   std::map<Origin, std::set<std::int64_t>> keeping_steps_;
   std::set<std::pair<Origin, std::int64_t>> kept_sizes_;
+  std::vector<Place> places_;  ///< Of each allocation.
+  std::set<Place> kept_places_;
   std::vector<Slot> slots_;
   std::vector<Slot> temporary_slots_;
   std::map<std::uint32_t, Role> roles_;
