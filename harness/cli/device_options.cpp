@@ -55,7 +55,8 @@ void DeviceOptions::add_simulated_to(Command& command) {
 
 void DeviceOptions::add_to(Command& command) {
   command.option("-d,--device", "DEVICE", device,
-                 "auto, cuda:N, cuda:UUID, sim:CARD ('oombench list cards') or sim:FILE");
+                 std::string(device == "auto" ? "auto, " : "") +
+                     "cuda:N, cuda:UUID, sim:CARD ('oombench list cards') or sim:FILE");
   add_settings_to(command);
 }
 

@@ -13,7 +13,6 @@ struct RunCommandOptions : RunOptions {
   std::optional<std::string> search;
   std::optional<std::string> shard;
   bool details = false;
-  bool no_remedies = false;
   bool resume = false;
   Output output;
 };
@@ -36,7 +35,7 @@ app::RunRequest parse_run(const RunCommandOptions& options) {
   request.result_file = options.output.path;
   request.resume = options.resume;
   const bool shows_studies = options.details || options.output.json || options.output.path;
-  request.extras = {.studies = shows_studies && !options.no_remedies,
+  request.extras = {.studies = shows_studies && request.extras.studies,
                     .smallest_card = !request.has_several_cards()};
   return request;
 }
@@ -76,15 +75,13 @@ Command run_command(CLI::App& app) {
   command.option("--search", "KEY", options->search,
                  "With --batch: find the largest safe value of this parameter");
   command.flag("--details", options->details, "Also say why each next batch dies, and what helps");
-  command.flag("--no-remedies", options->no_remedies,
-               "Leave out the remedies and survival curves, which take half of the time");
   options->device.add_settings_to(command);
   options->output.add_to(command);
   command.flag("--resume", options->resume,
                "Keep the rows that an earlier run with this --out finished, and do the rest");
   command.option("--shard", "I/N", options->shard,
                  "Do only every Nth row (default: the share of this Slurm or Kubernetes task)");
-  command.mark_rare({"--no-remedies", "--shard"});
+  command.mark_rare({"--shard"});
   command.examples(
       "  oombench run\n"
       "  oombench run -d sim:a100-80gb -w resnet50 --precision fp32 --precision amp\n"

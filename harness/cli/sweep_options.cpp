@@ -97,7 +97,9 @@ void RunOptions::add_to(Command& command) {
   command.option("--time-limit", "TIME", time_limit,
                  "Stop after this long, such as 2h, and report what is finished");
   command.option("-j,--jobs", "N", jobs, "Simulated trials at once (default: all cores)");
-  command.mark_rare({"--jobs"});
+  command.flag("--no-remedies", no_remedies,
+               "Leave out the remedies and survival curves, which take half of the time");
+  command.mark_rare({"--jobs", "--no-remedies"});
 }
 
 app::RunRequest RunOptions::parse(const std::string& searched_key) const {
@@ -108,6 +110,7 @@ app::RunRequest RunOptions::parse(const std::string& searched_key) const {
   for (engine::Cell& cell : request.cells) {
     if (sweep.headroom) cell.settings.own_headroom_percent.reset();
   }
+  request.extras.studies = !no_remedies;
   if (jobs) request.jobs = static_cast<int>(parse_integer(*jobs, "--jobs", 1, 1024));
   if (time_limit) request.time_limit_seconds = parse_duration(*time_limit, "--time-limit");
   return request;

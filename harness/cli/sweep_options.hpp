@@ -24,6 +24,7 @@ struct RunOptions {
   CellOptions cells;
   DeviceOptions device;
   std::optional<std::string> jobs;
+  bool no_remedies = false;
   std::optional<std::string> time_limit;
 
   void add_to(Command& command);

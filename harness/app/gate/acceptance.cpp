@@ -98,8 +98,9 @@ Checked check_host(const std::vector<Examination>& cards,
                    std::optional<std::int64_t> expected_count) {
   Checked host{"its cards"};
   if (expected_count && *expected_count != std::ssize(cards)) {
-    host.add({Finding::Kind::fault, fmt::format("{} GPUs were expected, and {} are visible",
-                                                *expected_count, cards.size())});
+    host.add({Finding::Kind::fault,
+              fmt::format("the count of visible GPUs is {}, and not the {} expected", cards.size(),
+                          *expected_count)});
   }
   std::map<std::string, std::set<Bytes>> usable_by_model;
   for (const Examination& card : cards) {
@@ -169,7 +170,7 @@ ExitStatus accept_cards(AcceptRequest request,
   if (count == 0) throw Inconclusive("no GPU is visible");
   while (request.sweeps_folder && files.size() < devices.size())
     files.push_back(sweep_file(request, files.size()));
-  on_line(fmt::format("On each of {} cards: a selftest, a sweep, and a burn-in of {}.", count,
+  on_line(fmt::format("Each card gets a selftest, a sweep, and a burn-in of {}.",
                       format_duration(request.burn_in_seconds)));
   if (request.expected_cards.value_or(count) != count)
     on_line(fmt::format("This host will fail: {} GPUs were expected.", *request.expected_cards));

@@ -49,7 +49,7 @@ void StateFolder::accept(const Names& results,
   for (const std::string& file : results) {
     const std::string card = card_file_name(whole_sweep_in(file));
     if (!by_card.emplace(card, file).second)
-      throw UsageError("two results are of the card " + card);
+      throw UsageError("two results are of the card " + card + "; give only one of them");
   }
   for (const auto& [card, file] : by_card) {
     write_with_folders(baseline_of(card), read_file(file, kLargestSize));

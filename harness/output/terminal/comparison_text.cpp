@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <set>
 
 namespace oombench::output {
 
@@ -30,9 +31,11 @@ std::string conclusion(const ComparisonDocument& document) {
 
 std::string details_of(const Checked& checked, const std::string& indent) {
   std::string text;
+  std::set<std::string> printed_commands = {""};
   for (const Finding& finding : checked.findings) {
     text += indent + printable(finding.message) + "\n";
-    if (!finding.reproduce.empty()) text += indent + "  $ " + printable(finding.reproduce) + "\n";
+    if (printed_commands.insert(finding.reproduce).second)
+      text += indent + "  $ " + printable(finding.reproduce) + "\n";
   }
   for (const std::string& change : checked.changes)
     text += indent + "changed: " + printable(change) + "\n";

@@ -155,7 +155,7 @@ void offer_for_full_card(Suggestions& all, const LogEvidence& log, const LogDiag
                          const Terms& terms) {
   offer_to_need_less(all, log, terms);
   if (diagnosis.trapped_bytes > 0) {
-    offer(all, fmt::format("The pool's {} of unused pieces would cover this one request. {}",
+    offer(all, fmt::format("With the pool's {} of unused pieces, this one request would fit. {}",
                            format_bytes(diagnosis.trapped_bytes), terms.defragment));
   }
   if (diagnosis.foreign_bytes > 0) {

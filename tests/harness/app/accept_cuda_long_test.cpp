@@ -28,7 +28,8 @@ TEST(Accept, PassesASoundCardAndFailsOneWithLessMemoryOrTooFewCards) {
   EXPECT_EQ(poorer.status, 1) << poorer.err;
   EXPECT_THAT(
       poorer.out,
-      ContainsRegex("^FAIL +cuda:0 .*usable bytes fell by 100.*\nFAIL .*2 GPUs were expected"));
+      ContainsRegex(
+          "^FAIL +cuda:0 .*usable bytes fell by 100.*\nFAIL .*is 1, and not the 2 expected"));
   EXPECT_EQ(oombench("accept").status, 3);
 }
 

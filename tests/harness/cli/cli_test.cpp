@@ -200,5 +200,14 @@ TEST(Schema, RefusesADocumentThatHidesItsSource) {
   EXPECT_NE(schema_errors(document.dump()), "");
 }
 
+TEST(Cli, ASweepWithoutRemediesFindsTheSameBatches) {
+  const std::string sweep = "run -d sim:t4 -w unet3d --json";
+  auto whole = oombench(sweep).json().at("cells").at(0);
+  ASSERT_FALSE(whole.at("remedies").is_null());
+  whole["remedies"] = nullptr;
+  whole["survival"].clear();
+  EXPECT_EQ(oombench(sweep + " --no-remedies").json().at("cells").at(0), whole);
+}
+
 }  // namespace
 }  // namespace oombench::test
