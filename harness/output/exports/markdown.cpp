@@ -55,7 +55,7 @@ std::string overview_figure(const CardClass& card, const RowKey& key, std::int64
   const auto found = card.rows.find(key);
   const Figure* figure = found == card.rows.end() ? nullptr : found->second.figure_at(steps);
   const bool has_caution = figure != nullptr && figure->batch() && !cautions_of(*figure).empty();
-  return batch_wording(figure) + (has_caution ? " !" : "");
+  return batch_wording(figure) + (has_caution ? " †" : "");
 }
 
 /// Workloads against the cards that have any in this precision.
@@ -81,7 +81,7 @@ std::string overview(const Tables& tables, Source source, const std::string& pre
   std::string text = fmt::format(
       "\n## All {} cards, {}\n\nThe safe batch for {} steps. {} Each card's table below has the "
       "conditions and the other run lengths, and a note for each figure that is marked "
-      "\"!\".\n\n{}{}\n",
+      "†.\n\n{}{}\n",
       name_of(source), markdown_text(precision), with_commas(steps), source_meaning(source),
       markdown_line(heading), rule);
   for (const auto& [key, row] : rows) {
