@@ -77,5 +77,15 @@ TEST_F(RecordedPyTorch, TheSameBatchesDieNearTheLimit) {
     EXPECT_EQ(trial(row, row.at("batch")).at("outcome") == "ok", row.at("fits").get<bool>()) << row;
 }
 
+// PyTorch 2.11 died so on the virtual card, at a batch that the estimated workspace calls safe.
+TEST_F(RecordedPyTorch, ItsLateFailureOnAnL40sIsReproduced) {
+  const Json row = {
+      {"model", "vgg16"},     {"card", "l40s"}, {"precision", "fp32"},          {"layout", "nchw"},
+      {"workspace", "cudnn"}, {"steps", 30},    {"capacity_bytes", 46589657743}};
+  const Json failure = trial(row, 447, "--headroom 4%").at("failure");
+  EXPECT_EQ(failure.at("step"), 4);
+  EXPECT_EQ(failure.at("request_bytes"), std::int64_t{447} * 64 * 224 * 224 * 4);
+}
+
 }  // namespace
 }  // namespace oombench::test
