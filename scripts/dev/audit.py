@@ -27,6 +27,11 @@ WORKLOADS = [
     "pointpillars",
     "fast-mask-rcnn",
     "retinanet",
+    "faster-rcnn",
+    "yolov8",
+    "second",
+    "centerpoint",
+    "minkunet",
 ]
 CARDS = ["rtx-3080-10gb", "rtx-2080-ti", "rtx-3060-12gb", "t4", "rtx-3090"]
 RULES = ["Safe batch", "3-step probe", "Probe less 5%", "60% rule"]
@@ -60,7 +65,7 @@ class Cell:
 
     def sweep(self, *options: object) -> tuple[Any, int]:
         """Returns the settled cell and the card's usable bytes."""
-        document = self.ask("run", "--jobs", self.jobs, *options)
+        document = self.ask("run", "--jobs", self.jobs, *options, "--no-remedies")
         [cell] = document["cells"]
         if cell["outcome"] != "ok":
             raise AuditError(f"the sweep ended as {cell['outcome']}")
