@@ -11,5 +11,5 @@ if [[ -n ${OOMBENCH_TORCH_PYTHON:-} ]]; then
   ctest --preset test --parallel "$(nproc)"
 else
   ctest --preset test --parallel "$(nproc)" --label-exclude pytorch
-  echo "The tests against real PyTorch were left out. docs/verify.md says how to run them."
+  echo "The tests against real PyTorch were left out. docs/contributing.md says how to run them."
 fi

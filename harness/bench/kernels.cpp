@@ -1,5 +1,5 @@
 // The launches of a training step on a card, and the longest loop of any one thread in each kernel.
-// Prints the table of docs/kernels.md. Needs no GPU, and times nothing.
+// Prints the table of docs/architecture.md. Needs no GPU, and times nothing.
 
 #include <fmt/core.h>
 

@@ -33,7 +33,7 @@ def help_of(command):
 class DocsTest(ScriptTest):
     def test_commands_run(self):
         scripts = {page: script for page in PAGES if (script := script_of(page))}
-        self.assertGreater(len(scripts), 8)
+        self.assertGreaterEqual(len(scripts), 8)
         self.environment = {
             "PATH": f"{BUILD}/bin:{Path(sys.executable).parent}:/usr/bin:/bin",
             "OOMBENCH_BIN": str(BUILD / "bin"),
@@ -47,6 +47,15 @@ class DocsTest(ScriptTest):
                 for name in ["scripts", "tests", "results"]:
                     (start / name).symlink_to(ROOT / name)
                 self.expect(0, "bash", "-exo", "pipefail", "-c", f"cd {page.stem}\n{script}")
+
+    def test_quoted_reports_are_the_stored_one(self):
+        stored = ROOT / "results/simulated/rtx-3090.json"
+        report = subprocess.check_output([OOMBENCH, "show", "--details", stored], text=True)
+        lines = [line.split() for line in report.splitlines()]
+        manual = "".join(page.read_text() for page in PAGES)
+        quoted = "".join(re.findall(r"^```report\n(.*?)^```", manual, re.M | re.S)).splitlines()
+        self.assertGreater(len(quoted), 20)
+        self.assertEqual([line for line in quoted if line.split() not in lines], [])
 
     def test_options_exist(self):
         commands = [

@@ -125,6 +125,7 @@ class SiteTest(unittest.TestCase):
             for width in [400, 1400]:
                 self.assertEqual(self.browse(page, script, width), 0, (page, width))
         page = "shipped/index.html#workload=vgg16&card=simulated-t4&card=simulated-rtx-3090"
+        page += "&precision=fp32"
         self.assertEqual(self.browse(page, 'return shown("thead a")'), ["T4", "RTX 3090"])
         self.assertEqual(self.browse(page, 'return shown(".batch").length'), 2)
 

@@ -8,7 +8,7 @@
 
 namespace oombench::engine {
 
-/// What a simulation needs to know of a GPU. docs/cards.md describes the file.
+/// What a simulation needs to know of a GPU. docs/workloads.md describes the file.
 struct CardProfile {
   std::string name;
   std::string model;
