@@ -120,7 +120,10 @@ std::string last_lines_of(const fs::path& log) {
         "the script ended without using CUDA in PyTorch. It must run in a Python that has a "
         "CUDA build of PyTorch, and without -I, -E or -S. It printed:\n" +
         output;
-  } else if (output.find("Permission denied") != std::string::npos && request.script.is_confined) {
+  } else if (request.script.is_confined &&
+             // The second is how torch.save reports it.
+             (output.find("Permission denied") != std::string::npos ||
+              output.find("cannot be opened") != std::string::npos)) {
     message += "\noombench keeps a script from changing your files. Have it write to {scratch}.";
   }
   throw UsageError(message);
