@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(oombench VERSION 0.2.0 LANGUAGES CXX)
+project(oombench VERSION 0.3.0 LANGUAGES CXX)
 
 option(OOMBENCH_BUILD_TESTS "Build the tests" OFF)
 option(OOMBENCH_BUILD_BENCHMARKS "Build the benchmarks of oombench itself" OFF)

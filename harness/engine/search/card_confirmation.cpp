@@ -30,8 +30,8 @@ class CardSearch final : public Search {
  private:
   bool passes(SafeBatch& safe, Seeds& seeds) override {
     return survives_worst_inputs(safe) && survives_perturbations(safe) &&
-           survives_search_seeds(safe, seeds) && survives_confirming_seeds(safe) &&
-           neighbours_survive(safe, seeds);
+           survives_other_engines(safe) && survives_search_seeds(safe, seeds) &&
+           survives_confirming_seeds(safe) && neighbours_survive(safe, seeds);
   }
 
   /// Repeats the seed that came closest to failing in simulation. That trial gets the whole card,

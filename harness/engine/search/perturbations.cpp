@@ -17,11 +17,22 @@ constexpr std::array kOrders = {AddressOrder::descending, AddressOrder::ascendin
                                 AddressOrder::reusing};
 constexpr std::array kMoments = {LastingBlocks::usual, LastingBlocks::early, LastingBlocks::late};
 
+/// A new pool takes its shape in these steps, and that is when other engines do their harm.
+constexpr std::int64_t kFirstSteps = 8;
+/// A batch's wide draws come in rounds. Those that it is rounded down to get only the first.
+constexpr int kWideDraws = 200;
+constexpr int kRounds = 5;
+
 /// The batch, then the few below it and the multiple of 8 below it.
 std::vector<std::int64_t> rounded_down_from(std::int64_t batch) {
   std::set<std::int64_t, std::greater<>> batches = {batch / 8 * 8};
   for (std::int64_t less = 0; less <= kNeighboursChecked; ++less) batches.insert(batch - less);
   return {batches.begin(), batches.lower_bound(0)};
+}
+
+/// Rounded to two decimals.
+double share_of(double percent, std::int64_t part, std::int64_t whole) {
+  return std::round(percent * 1e2 * static_cast<double>(part) / static_cast<double>(whole)) / 1e2;
 }
 
 /// Rounded up to four decimals, so that a command can state it.
@@ -60,30 +71,75 @@ std::optional<Limit> Perturbations::try_worst_inputs(std::int64_t batch, std::in
 }
 
 std::optional<Limit> Perturbations::try_circumstances(std::int64_t batch, std::int64_t steps) {
-  const JobOptions& options = usual_.job->options;
-  // What piles up does its harm at the end. Anything else has had its chance long before.
-  if (!options.extras.pile_up() || varies_)
-    steps = std::min(
-        steps, std::max<std::int64_t>(varies_ ? 1'000 : 10'000, 2 * options.validation.every));
-  for (const std::int64_t tried : rounded_down_from(batch)) {
-    const bool is_candidate = tried == batch && (varies_ || options.extras.pile_up());
-    Outcomes& known = known_[{tried, is_candidate}];
-    const bool holds_for_ever = known.steps > 0 && known.all_repeat && !known.failure;
-    if (known.steps < steps && !known.failure && !holds_for_ever) {
-      known = run_all(series_for(tried, steps, is_candidate));
-      known.steps = steps;
+  steps = steps_for(steps);
+  std::vector<std::int64_t> batches = rounded_down_from(batch);
+  // Fixed shapes may fail over a thousand batches in a row, and the lowest rules out several.
+  if (can_repeat()) std::reverse(batches.begin(), batches.end());
+  for (const std::int64_t tried : batches) {
+    const bool is_candidate = tried == batch && !can_repeat();
+    if (auto failure = failure_within(steps, known_[{tried, is_candidate}],
+                                      [&] { return series_for(tried, steps, is_candidate); }))
+      return failure;
+  }
+  return std::nullopt;
+}
+
+// An unlucky pattern of engines may be one in a hundred, and kill only with some of the memory
+// taken. Many single trials find it sooner than a few series would.
+std::optional<Limit> Perturbations::try_other_engines(std::int64_t batch, std::int64_t steps) {
+  if (usual_.workspace != WorkspaceKind::estimate || !models_pytorch(usual_) ||
+      !has_operator(*usual_.job, Op::convolution))
+    return std::nullopt;
+  steps = can_repeat() ? steps_for(steps) : std::min(steps, kFirstSteps);
+  const std::vector<std::int64_t> batches = rounded_down_from(batch);
+
+  // A batch must not pass only because it is given other draws than the one above it.
+  if (engine_failure_ && engine_failure_->failure.step < steps) {
+    if (std::count(batches.begin(), batches.end(), engine_failure_->batch) > 0)
+      return engine_failure_;
+    TrialSpec spec = spec_of(simulation_, *engine_failure_);
+    spec.batch = batch;
+    spec.steps = steps;
+    if (auto failure = run_all({{spec}}).failure) return failure;
+  }
+  for (const std::int64_t tried : batches) {
+    for (int round = 0; round < (tried == batch ? kRounds : 1); ++round) {
+      if (auto failure = failure_within(steps, drawn_[{tried, round}],
+                                        [&] { return wide_draws_for(tried, steps, round); }))
+        return engine_failure_ = failure;
     }
-    if (known.failure && known.failure->failure.step < steps) return known.failure;
   }
   return std::nullopt;
 }
 
 bool Perturbations::all_repeat(std::int64_t batch) const {
+  const auto repeats = [](const auto& entry) {
+    return entry.second.all_repeat && !entry.second.failure;
+  };
   const auto batches = rounded_down_from(batch);
   return std::all_of(batches.begin(), batches.end(), [&](std::int64_t tried) {
     const auto found = known_.find({tried, false});
-    return found != known_.end() && found->second.all_repeat && !found->second.failure;
+    return found != known_.end() && repeats(*found) &&
+           std::all_of(drawn_.lower_bound({tried, 0}), drawn_.lower_bound({tried + 1, 0}), repeats);
   });
+}
+
+// What piles up does its harm at the end. Anything else has had its chance long before.
+std::int64_t Perturbations::steps_for(std::int64_t steps) const {
+  const JobOptions& options = usual_.job->options;
+  if (options.extras.pile_up() && !varies_) return steps;
+  return std::min(steps,
+                  std::max<std::int64_t>(varies_ ? 1'000 : 10'000, 2 * options.validation.every));
+}
+
+std::optional<Limit> Perturbations::failure_within(
+    std::int64_t steps, Outcomes& known, const std::function<std::vector<Series>()>& trials) const {
+  const bool holds_for_ever = known.steps > 0 && known.all_repeat && !known.failure;
+  if (known.steps < steps && !known.failure && !holds_for_ever) {
+    known = run_all(trials());
+    known.steps = steps;
+  }
+  return known.failure && known.failure->failure.step < steps ? known.failure : std::nullopt;
 }
 
 std::vector<Perturbations::Series> Perturbations::series_for(std::int64_t batch, std::int64_t steps,
@@ -104,7 +160,7 @@ std::vector<Perturbations::Series> Perturbations::series_for(std::int64_t batch,
   std::vector<Series> all;
 
   // A run that never repeats costs all its steps, so it gets only a sample, each on its own seed.
-  if (varies_ || usual.job->options.extras.pile_up()) {
+  if (!can_repeat()) {
     const std::int64_t count = is_candidate ? 6 : 2;
     for (std::int64_t i = 0; i < count; ++i) {
       TrialSpec& spec = all.emplace_back(Series{usual}).spec;
@@ -112,10 +168,7 @@ std::vector<Perturbations::Series> Perturbations::series_for(std::int64_t batch,
       spec.device.addresses = kOrders.at((i + 1) % kOrders.size());
       spec.lasting_blocks = kMoments.at((i + i / 3 + 1) % moments);
       if (is_estimated) spec.workspace_draw = draw++;
-      spec.device.headroom_percent =
-          std::round(usual_.device.headroom_percent * 1e2 * static_cast<double>(count - i) /
-                     static_cast<double>(count + 1)) /
-          1e2;
+      spec.device.headroom_percent = share_of(usual_.device.headroom_percent, count - i, count + 1);
     }
     return all;
   }
@@ -134,6 +187,24 @@ std::vector<Perturbations::Series> Perturbations::series_for(std::int64_t batch,
   std::stable_sort(all.begin(), all.end(), [](const Series& a, const Series& b) {
     return a.spec.lasting_blocks < b.spec.lasting_blocks;
   });
+  return all;
+}
+
+std::vector<Perturbations::Series> Perturbations::wide_draws_for(std::int64_t batch,
+                                                                 std::int64_t steps,
+                                                                 int round) const {
+  const int first = EstimatedWorkspace::kFirstWideDraw + static_cast<int>(batch % 100) * kWideDraws;
+  std::vector<Series> all;
+  for (int i = round; i < kWideDraws; i += kRounds) {
+    TrialSpec& spec = all.emplace_back(Series{usual_}).spec;
+    spec.batch = batch;
+    spec.seed = varies_ ? i : 0;
+    spec.steps = steps;
+    spec.device.addresses = kOrders.at(i % kOrders.size());
+    spec.device.headroom_percent =
+        share_of(usual_.device.headroom_percent, kWideDraws - i, kWideDraws);
+    spec.workspace_draw = first + i;
+  }
   return all;
 }
 

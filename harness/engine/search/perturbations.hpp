@@ -21,8 +21,11 @@ class Perturbations {
   /// Parts of the headroom taken, other address orders, and lasting blocks placed at other moments:
   /// for this batch, and for those that people round it down to.
   std::optional<Limit> try_circumstances(std::int64_t batch, std::int64_t steps);
+  /// Hundreds of other choices of convolution engines, if those are only estimated.
+  std::optional<Limit> try_other_engines(std::int64_t batch, std::int64_t steps);
 
-  /// After `try_circumstances`: whether every trial was seen to repeat, and so survives any length.
+  [[nodiscard]] bool have_other_engines_failed() const { return engine_failure_.has_value(); }
+  /// After the last two: whether every trial was seen to repeat, and so survives any length.
   [[nodiscard]] bool all_repeat(std::int64_t batch) const;
 
  private:
@@ -38,6 +41,15 @@ class Perturbations {
     std::int64_t most_strides = 0;
   };
 
+  [[nodiscard]] bool can_repeat() const {
+    return !varies_ && !usual_.job->options.extras.pile_up();
+  }
+  [[nodiscard]] std::int64_t steps_for(std::int64_t steps) const;
+  /// Runs the trials, unless `known` already settles that length.
+  std::optional<Limit> failure_within(std::int64_t steps, Outcomes& known,
+                                      const std::function<std::vector<Series>()>& trials) const;
+  [[nodiscard]] std::vector<Series> wide_draws_for(std::int64_t batch, std::int64_t steps,
+                                                   int round) const;
   [[nodiscard]] std::vector<Series> series_for(std::int64_t batch, std::int64_t steps,
                                                bool is_candidate) const;
   [[nodiscard]] Outcomes run(Series series, const std::function<bool()>& is_wanted) const;
@@ -52,6 +64,8 @@ class Perturbations {
   std::set<std::tuple<std::int64_t, std::int64_t, std::size_t, std::vector<std::int64_t>>>
       survived_inputs_;
   std::map<std::pair<std::int64_t, bool>, Outcomes> known_;  ///< By batch, and as the candidate.
+  std::map<std::pair<std::int64_t, int>, Outcomes> drawn_;   ///< By batch and round of wide draws.
+  std::optional<Limit> engine_failure_;                      ///< The latest of a wide draw.
 };
 
 /// The trial of a limit, as long as it needs to be to fail.

@@ -112,6 +112,10 @@ bool Search::survives_perturbations(const SafeBatch& safe) {
   return passes_unless(perturbations.try_circumstances(safe.batch, safe.steps), safe.steps);
 }
 
+bool Search::survives_other_engines(const SafeBatch& safe) {
+  return passes_unless(perturbations.try_other_engines(safe.batch, safe.steps), safe.steps);
+}
+
 bool Search::passes_unless(const std::optional<Limit>& failure, std::int64_t steps) {
   if (failure) perturbed_failures_.emplace(std::pair(failure->batch, steps), *failure);
   return !failure;

@@ -43,6 +43,7 @@ class Search {
   bool survives_confirming_seeds(SafeBatch& safe);
   bool survives_worst_inputs(const SafeBatch& safe);
   bool survives_perturbations(const SafeBatch& safe);
+  bool survives_other_engines(const SafeBatch& safe);
   /// This batch and a few below it, on the whole card, with the hardest of the seeds.
   bool neighbours_survive(const SafeBatch& safe, const Seeds& seeds);
 

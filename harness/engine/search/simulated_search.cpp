@@ -29,15 +29,22 @@ bool SimulatedSearch::is_candidate(std::int64_t batch, std::int64_t steps) {
   const SafeBatch safe{.steps = steps, .batch = batch};
   Seeds seeds = search_seeds(steps);
   return survives_worst_inputs(safe) && survives_search_seeds(safe, seeds) &&
-         survives_perturbations(safe);
+         survives_perturbations(safe) && survives_other_engines(safe);
 }
 
 bool SimulatedSearch::is_safe(std::int64_t batch, std::int64_t steps,
                               std::int64_t whole_run_steps) {
   SafeBatch safe{.steps = steps, .batch = batch};
   Seeds seeds = search_seeds(steps);
-  return survives_worst_inputs({.steps = whole_run_steps, .batch = batch}) &&
-         survives_seeds_and_perturbations(safe, seeds) && neighbours_survive(safe, seeds);
+  return !is_ruled_out_by_engines(safe) &&
+         survives_worst_inputs({.steps = whole_run_steps, .batch = batch}) &&
+         survives_seeds_and_perturbations(safe, seeds) && neighbours_survive(safe, seeds) &&
+         survives_other_engines(safe);
+}
+
+// Other engines seldom kill a batch that survives all else, so they come last until they have.
+bool SimulatedSearch::is_ruled_out_by_engines(const SafeBatch& safe) {
+  return perturbations.have_other_engines_failed() && !survives_other_engines(safe);
 }
 
 // With fixed shapes every seed is the same run, so none is needed to confirm it.
@@ -46,12 +53,15 @@ bool SimulatedSearch::survives_seeds_and_perturbations(SafeBatch& safe, Seeds& s
          (!varies || survives_confirming_seeds(safe));
 }
 
-// Smaller batches are tried last: they cost the most, and are the least likely to fail.
+// Smaller batches are tried late: they cost the most, and are unlikely to fail.
 bool SimulatedSearch::passes(SafeBatch& safe, Seeds& seeds) {
-  if (!survives_worst_inputs(safe) || !survives_seeds_and_perturbations(safe, seeds)) return false;
-  if (varies) return neighbours_survive(safe, seeds);
+  if (is_ruled_out_by_engines(safe) || !survives_worst_inputs(safe) ||
+      !survives_seeds_and_perturbations(safe, seeds))
+    return false;
+  if (varies) return neighbours_survive(safe, seeds) && survives_other_engines(safe);
 
-  if (!smaller_batches_.all_survive(safe.batch, safe.steps)) return false;
+  if (!smaller_batches_.all_survive(safe.batch, safe.steps) || !survives_other_engines(safe))
+    return false;
   safe.attempt = 1;
   safe.risk_bound = 0;
   safe.smaller_batch_stride = SmallerBatches::stride_for(safe.batch);

@@ -24,6 +24,7 @@ class SimulatedSearch final : public Search {
   bool is_safe(std::int64_t batch, std::int64_t steps, std::int64_t whole_run_steps);
 
  private:
+  bool is_ruled_out_by_engines(const SafeBatch& safe);
   bool survives_seeds_and_perturbations(SafeBatch& safe, Seeds& seeds);
   bool passes(SafeBatch& safe, Seeds& seeds) override;
 

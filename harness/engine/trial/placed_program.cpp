@@ -156,11 +156,6 @@ bool has_libraries(const TrialSpec& spec) {
   return models_pytorch(spec) && spec.device.card.context_bytes > 0;
 }
 
-bool has_operator(const Job& job, Op op) {
-  const std::vector<Node>& nodes = job.graph.nodes;
-  return std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) { return node.op == op; });
-}
-
 std::shared_ptr<const Job> job_on_its_card(const TrialSpec& spec) {
   if (!has_operator(*spec.job, Op::attention)) return spec.job;
   const int capability = spec.device.card.compute_capability;
@@ -168,6 +163,11 @@ std::shared_ptr<const Job> job_on_its_card(const TrialSpec& spec) {
 }
 
 }  // namespace
+
+bool has_operator(const Job& job, Op op) {
+  const std::vector<Node>& nodes = job.graph.nodes;
+  return std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) { return node.op == op; });
+}
 
 bool has_lasting_blocks(const TrialSpec& spec) {
   return has_libraries(spec) && (spec.job->recording || has_operator(*spec.job, Op::matmul));

@@ -13,6 +13,8 @@ inline bool models_pytorch(const TrialSpec& spec) {
          spec.allocator.kind != AllocatorKind::bfc;
 }
 
+bool has_operator(const Job& job, Op op);
+
 /// Whether `spec.lasting_blocks` has anything to move.
 bool has_lasting_blocks(const TrialSpec& spec);
 

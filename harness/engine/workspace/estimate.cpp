@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "workloads/core/inputs/random.hpp"
@@ -56,6 +57,32 @@ ConvolutionProblem first_slice_of(ConvolutionProblem problem) {
   return problem;
 }
 
+/// The workspace of a rarer kind of engine, if `chance` gives the convolution one. Each kind comes
+/// about as often as it does among cuDNN 9.19's first choices for the catalogue.
+std::optional<Bytes> rare_workspace(const ConvolutionProblem& slice, int capability,
+                                    std::uint64_t chance) {
+  const Bytes x = slice.bytes_of(slice.x);
+  const Bytes w = slice.bytes_of(slice.w);
+  const Bytes y = slice.bytes_of(slice.y);
+  const auto padded = [](Bytes bytes, std::int64_t channels, std::int64_t multiple) {
+    return bytes / channels * round_up(channels, multiple);
+  };
+  const std::uint64_t kind = chance % 16;
+  const auto variant = static_cast<Bytes>(chance / 16 % 6);
+  // A sum that is split in up to three parts keeps an fp32 output for each, in tiles of channels.
+  if (kind == 0 && slice.direction == Direction::forward &&
+      capability >= (slice.type == DType::f32 ? 100 : 80)) {
+    const Bytes part = padded(y, slice.y[1], 64) / element_bytes(slice.type) * 4;
+    return x + w + y + (1 + variant % 3) * part;
+  }
+  // Only one operand is copied.
+  if (kind == 1) return w + (variant % 2 == 0 ? x : y);
+  // The copies have their channels padded for the tensor cores.
+  const Bytes copies = padded(x, slice.x[1], 8) + padded(y, slice.y[1], 8);
+  if (kind >= 12 && copies > x + y) return w + copies;
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& problem) {
@@ -66,7 +93,10 @@ std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& 
   // The fitted rule is wrong for about a quarter of convolutions, and so is each other draw. Like
   // cuDNN, a draw mostly keeps its choice for a layer from one image size to the next.
   std::uint64_t chance = mix(draw_, static_cast<int>(problem.direction));
-  for (const std::int64_t extent : problem.w) chance = mix(chance, extent);
+  // cuDNN also tends to treat alike the layers that read one input, as every other wide draw does.
+  const bool is_wide = draw_ >= kFirstWideDraw;
+  for (const std::int64_t extent : std::span(problem.w).subspan(is_wide ? draw_ % 2 : 0))
+    chance = mix(chance, extent);
   const bool misjudges = draw_ > 0 && chance % 4 == 0;
   const bool repays_copies =
       draw_ == kCopyingDraw ||
@@ -75,13 +105,17 @@ std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& 
   const Bytes parts = problem.direction == Direction::backward_weights
                           ? std::min(x + y, kMiB << (draw_ > 0 ? chance / 4 % 5 : 2))
                           : 0;
+  Bytes usual = 0;
   switch (copied_for(problem, compute_capability_, repays_copies)) {
-    case Copied::nothing: sizes_[0] = 0; break;
-    case Copied::filter: sizes_[0] = parts > 0 ? w + parts : 0; break;
-    case Copied::inputs: sizes_[0] = w + (problem.direction == Direction::forward ? x : y); break;
-    case Copied::everything: sizes_[0] = x + w + y + parts; break;
+    case Copied::nothing: break;
+    case Copied::filter: usual = parts > 0 ? w + parts : 0; break;
+    case Copied::inputs: usual = w + (problem.direction == Direction::forward ? x : y); break;
+    case Copied::everything: usual = x + w + y + parts; break;
   }
-  return sizes_;
+  const auto rare =
+      is_wide ? rare_workspace(slice, compute_capability_, mix(chance, 0)) : std::nullopt;
+  sizes_ = {rare.value_or(usual), rare ? usual : 0, 0};
+  return std::span(sizes_).first(rare ? 3 : 2);
 }
 
 std::span<const Bytes> ToppedUpEstimate::candidates(const ConvolutionProblem& problem) {

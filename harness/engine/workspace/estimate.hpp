@@ -13,6 +13,8 @@ class EstimatedWorkspace final : public WorkspaceSource {
  public:
   /// The draw in which every convolution that can use the tensor cores makes its copies for them.
   static constexpr int kCopyingDraw = 1;
+  /// From this draw on, some convolutions also get one of cuDNN's rarer kinds of engine.
+  static constexpr int kFirstWideDraw = 10'000;
 
   /// Draw 0 is the best guess. Each other is another set of choices that cuDNN could well make.
   explicit EstimatedWorkspace(int compute_capability, int draw = 0)
@@ -23,7 +25,7 @@ class EstimatedWorkspace final : public WorkspaceSource {
  private:
   int compute_capability_;
   int draw_;
-  std::array<Bytes, 2> sizes_{};
+  std::array<Bytes, 3> sizes_{};
 };
 
 /// For the steps that a card computes. An engine wants a little more than the copies that the
