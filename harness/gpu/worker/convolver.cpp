@@ -43,7 +43,7 @@ bool Convolver::accepted(Entry& entry, Choice& choice, cudnnStatus_t status,
     try {
       check(status, call);
     } catch (const engine::LibraryOutOfMemory&) {
-      throw;  // The engine may well run once a smaller workspace leaves it room.
+      throw;  // The engine is not refused, since it may well run when there is more room.
     } catch (const std::exception& error) {
       require_healthy_context(error.what());
       if (!entry.failure) entry.failure = std::current_exception();
@@ -83,12 +83,18 @@ bool Convolver::try_to_run(Entry& entry, Choice& choice, const ConvolutionCall& 
 void Convolver::run(const ConvolutionCall& call) {
   Entry& entry = entry_for(call.problem);
   std::size_t next = 0;
+  std::exception_ptr lack_of_memory;
   do {
     for (entry.add_choices(); next < entry.choices.size(); ++next) {
       last_was_preferred_ = next == 0;
-      if (try_to_run(entry, entry.choices[next], call)) return;
+      try {
+        if (try_to_run(entry, entry.choices[next], call)) return;
+      } catch (const engine::LibraryOutOfMemory&) {
+        lack_of_memory = std::current_exception();
+      }
     }
   } while (entry.engines.read_more());
+  if (lack_of_memory) std::rethrow_exception(lack_of_memory);
   raise_no_engine(entry, call);
 }
 

@@ -17,7 +17,7 @@ class Convolver {
   [[nodiscard]] std::vector<Bytes> workspace_sizes(const engine::ConvolutionProblem& problem);
 
   /// Uses the best engine that fits in the call's workspace and runs. As in PyTorch, an engine
-  /// that fails is passed over for the next, unless it ran out of memory or ruined the context.
+  /// that fails is passed over for the next, unless it ruined the context.
   void run(const ConvolutionCall& call);
   /// Times every such engine and makes the fastest the best. Returns the workspace that it needs.
   Bytes tune(const ConvolutionCall& call);
