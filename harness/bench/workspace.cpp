@@ -1,5 +1,6 @@
 // How far `--workspace estimate` is from cuDNN's first choice, over the catalogue's convolutions.
-// Prints the table of docs/accuracy.md. Needs the worker, and no GPU.
+// Prints the table of docs/accuracy.md. Given results of the catalogue's defaults, it tries their
+// safe batches with cuDNN's own sizes instead. Needs the worker, and no GPU.
 
 #include <fmt/core.h>
 
@@ -7,7 +8,9 @@
 #include <unordered_set>
 
 #include "harness/cli/cell_options.hpp"
+#include "harness/documents/reading.hpp"
 #include "harness/engine/search/cell.hpp"
+#include "harness/engine/trial/trial.hpp"
 #include "harness/engine/workspace/estimate.hpp"
 #include "harness/gpu/host/planner.hpp"
 #include "workloads/networks/catalogue.hpp"
@@ -69,11 +72,55 @@ void print_table() {
   }
 }
 
+/// The least percentage of the card that kills the trial when it is taken, if 4% or less does.
+std::optional<int> percent_that_kills(engine::TrialSpec spec) {
+  const auto workspace = gpu::planned_workspace(spec.device.card);
+  for (int percent = 0; percent <= 4; ++percent) {
+    for (const auto order : {engine::AddressOrder::descending, engine::AddressOrder::ascending,
+                             engine::AddressOrder::reusing}) {
+      spec.device.headroom_percent = percent;
+      spec.device.addresses = order;
+      if (engine::simulate(spec, *workspace).failure) return percent;
+    }
+  }
+  return std::nullopt;
+}
+
+bool safe_batches_survive(const std::vector<std::string>& paths) {
+  constexpr std::int64_t kUnusedSeed = 500'000;
+  int tried = 0;
+  int died = 0;
+  for (const auto& [file, run] : read_runs(paths, Histories::may_skip)) {
+    for (const CellResult& cell : run.cells) {
+      if (cell.safe.empty() || cell.safe.front().batch == 0) continue;
+      engine::TrialSpec spec =
+          cli::CellOptions{.workloads = {cell.workload}, .precisions = {cell.precision}}
+              .parse()
+              .front()
+              .spec;
+      spec.device.card = engine::find_card(run.card.name);
+      spec.batch = cell.safe.front().batch;
+      spec.seed = kUnusedSeed;
+      spec.steps = std::min<std::int64_t>(cell.safe.front().steps, 30);
+      ++tried;
+      if (const auto percent = percent_that_kills(spec)) {
+        ++died;
+        std::cout << fmt::format("{}: {} at batch {} dies with {}% taken", file.string(),
+                                 cell.workload, spec.batch, *percent)
+                  << std::endl;
+      }
+    }
+  }
+  std::cout << fmt::format("{} of {} safe batches died.\n", died, tried);
+  return died == 0;
+}
+
 }  // namespace
 }  // namespace oombench::bench
 
-int main() {
+int main(int argc, char** argv) {
   try {
+    if (argc > 1) return oombench::bench::safe_batches_survive({argv + 1, argv + argc}) ? 0 : 1;
     oombench::bench::print_table();
     return 0;
   } catch (const std::exception& error) {

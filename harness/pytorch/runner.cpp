@@ -14,6 +14,10 @@ Variables variables_for(const engine::AllocatorConfig& allocator) {
   return settings.empty() ? Variables{} : Variables{{"PYTORCH_CUDA_ALLOC_CONF", settings}};
 }
 
+bool is_capped(const engine::DeviceSetup& card) {
+  return card.capacity_bytes || card.available_bytes() < card.usable_bytes();
+}
+
 /// The observer has had enough.
 struct EndedEarly : std::exception {};
 
@@ -28,18 +32,25 @@ std::string allocator_settings(const engine::AllocatorConfig& allocator) {
   return join(settings, ",");
 }
 
+double memory_fraction(const engine::AllocatorConfig& allocator, const engine::DeviceSetup& card,
+                       bool is_real) {
+  const Bytes limit = limit_of(allocator, card).value_or(card.total_bytes());
+  return static_cast<double>(is_real && is_capped(card) ? std::min(limit, card.available_bytes())
+                                                        : limit) /
+         static_cast<double>(is_real ? card.card.total_bytes : card.total_bytes());
+}
+
 TrialResult Runner::run_now(const engine::TrialSpec& spec, const engine::StepObserver& observer) {
   const engine::DeviceSetup& card = spec.device;
-  const bool is_capped = card.capacity_bytes || card.available_bytes() < card.usable_bytes();
-  const Bytes limit = limit_of(twin_.allocator, card).value_or(card.total_bytes());
+  const bool is_real = !python_.is_virtual();
   const Json request = {
       {"family", twin_.family},
       {"network", twin_.network},
       {"parameters", twin_.cell.parameters},
       {"precision", twin_.cell.precision},
       {"native_allocator", twin_.allocator.kind == AllocatorKind::pytorch},
-      {"memory_fraction", static_cast<double>(limit) / static_cast<double>(card.total_bytes())},
-      {"cap_bytes", is_capped && !python_.is_virtual() ? Json(card.available_bytes()) : Json()},
+      {"memory_fraction", memory_fraction(twin_.allocator, card, is_real)},
+      {"cap_bytes", is_real && is_capped(card) ? Json(card.available_bytes()) : Json()},
       {"batch", spec.batch},
       {"seed", spec.seed},
       {"steps", spec.steps}};

@@ -55,17 +55,13 @@ Names command_for(const ExecutionRequest& request, const fs::path& scratch) {
 }
 
 Variables variables_for(const ExecutionRequest& request, const fs::path& scratch) {
-  const engine::DeviceSetup& card = request.card;
-  Bytes limit = limit_of(request.allocator, card).value_or(card.total_bytes());
-  if (request.real_card && (card.capacity_bytes || card.available_bytes() < card.usable_bytes()))
-    limit = std::min(limit, card.available_bytes());
-  const Bytes total = request.real_card ? card.card.total_bytes : card.total_bytes();
   const std::string allocator = allocator_settings(request.allocator);
   Json settings = {{"folder", scratch.string()},
                    {"steps", request.steps},
                    {"is_traced", request.is_traced},
                    {"allocator", allocator},
-                   {"memory_fraction", static_cast<double>(limit) / static_cast<double>(total)}};
+                   {"memory_fraction", memory_fraction(request.allocator, request.card,
+                                                       request.real_card.has_value())}};
   if (!request.real_card) settings["virtual_library"] = support_file("virtual_card.so").string();
 
   const char* path = std::getenv("PYTHONPATH");
@@ -88,7 +84,7 @@ Variables variables_for(const ExecutionRequest& request, const fs::path& scratch
     variables[name] = scratch;
   if (!allocator.empty()) variables["PYTORCH_CUDA_ALLOC_CONF"] = allocator;
   if (!request.real_card) {
-    variables[kCardVariable] = setup_to_text(card);
+    variables[kCardVariable] = setup_to_text(request.card);
     variables["TORCHDYNAMO_DISABLE"] = "1";
   }
   return variables;

@@ -13,4 +13,6 @@ std::int64_t largest_batch(const Job& job);
 /// `batch` must be from 1 to `largest_batch(job)`.
 Program compile(const Job& job, std::int64_t batch);
 
+inline bool input_varies(const Job& job) { return compile(job, 1).varies(); }
+
 }  // namespace oombench::inline workloads

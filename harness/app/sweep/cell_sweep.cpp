@@ -163,7 +163,8 @@ class CellSweep {
     result_.limit_history = simulation().run_aside(spec).history;
     if (!extras.studies) return;
 
-    spec = simulation().spec_of({safe.limit->batch, safe.limit->seed, safe.steps, true});
+    spec.keeps_history = false;
+    spec.steps = safe.steps;
     result_.remedies =
         engine::try_remedies({cell_, target_, spec, safe.steps, safe.batch, settings_, on_steps_},
                              simulation().runner());

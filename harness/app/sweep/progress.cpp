@@ -30,7 +30,7 @@ std::int64_t highest_batch(engine::TrialSpec spec, const SweepSettings& settings
 
 /// For a cell whose trials run all their steps.
 double steps_of_search(const engine::TrialSpec& spec, const SweepSettings& settings) {
-  const bool varies = engine::input_varies(*spec.job);
+  const bool varies = input_varies(*spec.job);
   double total = 0;
   for (const std::int64_t steps : settings.steps) {
     const std::int64_t batch = highest_batch(spec, settings, steps);
@@ -46,7 +46,7 @@ double steps_of_search(const engine::TrialSpec& spec, const SweepSettings& setti
 
 /// Of the same cell's limiting factor, remedies and survival curves.
 double steps_of_changes(const Job& job, SweepSettings settings, Extras extras) {
-  const bool varies = engine::input_varies(job);
+  const bool varies = input_varies(job);
   const std::int64_t longest = settings.steps.back();
   const std::int64_t steps = engine::steps_for_a_change(job, longest);
   settings.risk_percent.reset();
@@ -91,7 +91,7 @@ void SweepProgress::estimate(Share& share, engine::TrialSpec spec, const SweepSe
   if (spec.allocator.kind == engine::AllocatorKind::async) spec.allocator = {};
   const ExtraAllocations& kept = spec.job->options.extras;
   const std::int64_t batch = highest_batch(spec, settings, settings.steps.back());
-  share.skips_steps = !engine::input_varies(*spec.job) && !kept.leak();
+  share.skips_steps = !input_varies(*spec.job) && !kept.leak();
   const double steps_until_repeat =
       kStepsUntilRepeat *
       real(std::clamp<std::int64_t>(kept.epoch_steps, 1, settings.steps.back()));

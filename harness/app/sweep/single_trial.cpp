@@ -17,7 +17,7 @@ Remedies remedies_for(const engine::Cell& cell, const engine::Target& target,
                       engine::TrialSpec spec, const Failure& failure) {
   const std::int64_t whole_run_steps = spec.steps;
   const JobOptions& options = spec.job->options;
-  if (engine::input_varies(*spec.job) || options.extras.pile_up()) {
+  if (input_varies(*spec.job) || options.extras.pile_up()) {
     spec.steps = std::min(spec.steps, std::max<std::int64_t>({10 * (failure.step + 1), 1000,
                                                               2 * options.validation.every}));
   }

@@ -66,6 +66,7 @@ class RemedyTrials {
     spec.device.addresses = run_.failed.device.addresses;
     spec.lasting_blocks = run_.failed.lasting_blocks;
     spec.workspace_draw = run_.failed.workspace_draw;
+    spec.planted = run_.failed.planted;
     return spec;
   }
 
@@ -74,6 +75,7 @@ class RemedyTrials {
     spec.device.addresses = run_.target.setup.addresses;
     spec.lasting_blocks = LastingBlocks::usual;
     spec.workspace_draw = 0;
+    spec.planted.reset();
     spec.device.headroom_percent =
         std::max(spec.device.headroom_percent, run_.safety.headroom_percent);
     try {
@@ -106,7 +108,10 @@ class RemedyTrials {
   }
 
   [[nodiscard]] Remedy attempt(RemedyKind kind, const Cell& cell, const std::string& advice) const {
-    return attempt(kind, cell, placed(cell, run_.failed.batch), advice);
+    TrialSpec spec = placed(cell, run_.failed.batch);
+    // A cap changes the inputs themselves. `is_safe` plants the worst of those that are left.
+    if (kind == RemedyKind::input_cap) spec.planted.reset();
+    return attempt(kind, cell, spec, advice);
   }
 
   /// The failed cell, with one part of its request changed.

@@ -91,7 +91,7 @@ Cell make_cell(const CellRequest& request) {
 CellResult blank_result(const Cell& cell) {
   CellResult result{cell.settings};
   result.input = describe_input(cell.settings.parameters, *cell.spec.job);
-  result.input_varies = compile(*cell.spec.job, 1).varies();
+  result.input_varies = input_varies(*cell.spec.job);
   const auto& script = cell.request.workload->script;
   result.definition = script ? script->digest : definition_of(*cell.spec.job);
   return result;

@@ -69,7 +69,6 @@ class Evidence {
 
   [[nodiscard]] TrialSpec spec_of(const Question& question) const;
   [[nodiscard]] TrialRunner& runner() const { return runner_; }
-  [[nodiscard]] bool is_repeatable() const { return runner_.is_repeatable(); }
   /// Of all the trials that were run for it on a card.
   [[nodiscard]] const CardWork& card_work() const { return card_work_; }
 

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <set>
 
-#include "harness/engine/search/search.hpp"
 #include "harness/engine/trial/placed_program.hpp"
 #include "harness/engine/workspace/estimate.hpp"
+#include "workloads/frameworks/compile.hpp"
 
 namespace oombench::engine {
 namespace {
@@ -77,7 +77,7 @@ std::optional<Limit> Perturbations::try_circumstances(std::int64_t batch, std::i
   if (can_repeat()) std::reverse(batches.begin(), batches.end());
   for (const std::int64_t tried : batches) {
     const bool is_candidate = tried == batch && !can_repeat();
-    if (auto failure = failure_within(steps, known_[{tried, is_candidate}],
+    if (auto failure = failure_within(steps, known_[{tried, is_candidate ? 1 : 0}],
                                       [&] { return series_for(tried, steps, is_candidate); }))
       return failure;
   }
@@ -112,13 +112,25 @@ std::optional<Limit> Perturbations::try_other_engines(std::int64_t batch, std::i
   return std::nullopt;
 }
 
+std::optional<Limit> Perturbations::known_failure(std::int64_t batch, std::int64_t steps) const {
+  for (const std::int64_t tried : rounded_down_from(batch)) {
+    for (const auto* kind : {&known_, &drawn_}) {
+      for (auto it = kind->lower_bound({tried, 0}); it != kind->lower_bound({tried + 1, 0}); ++it) {
+        const std::optional<Limit>& limit = it->second.failure;
+        if (limit && limit->failure.step < steps) return limit;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 bool Perturbations::all_repeat(std::int64_t batch) const {
   const auto repeats = [](const auto& entry) {
     return entry.second.all_repeat && !entry.second.failure;
   };
   const auto batches = rounded_down_from(batch);
   return std::all_of(batches.begin(), batches.end(), [&](std::int64_t tried) {
-    const auto found = known_.find({tried, false});
+    const auto found = known_.find({tried, 0});
     return found != known_.end() && repeats(*found) &&
            std::all_of(drawn_.lower_bound({tried, 0}), drawn_.lower_bound({tried + 1, 0}), repeats);
   });

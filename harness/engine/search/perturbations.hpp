@@ -8,6 +8,9 @@
 
 namespace oombench::engine {
 
+/// How many batches below a candidate are also tried, when trying all would cost too much.
+inline constexpr std::int64_t kNeighboursChecked = 3;
+
 /// Simulates the trials that show that a batch does not rest on luck. docs/safe.md lists them.
 class Perturbations {
  public:
@@ -24,8 +27,11 @@ class Perturbations {
   /// Hundreds of other choices of convolution engines, if those are only estimated.
   std::optional<Limit> try_other_engines(std::int64_t batch, std::int64_t steps);
 
+  /// A failure that those two have already met within that length, at this batch or one that it is
+  /// rounded down to. The search for a longer run may have found it.
+  [[nodiscard]] std::optional<Limit> known_failure(std::int64_t batch, std::int64_t steps) const;
   [[nodiscard]] bool have_other_engines_failed() const { return engine_failure_.has_value(); }
-  /// After the last two: whether every trial was seen to repeat, and so survives any length.
+  /// After those two: whether every trial was seen to repeat, and so survives any length.
   [[nodiscard]] bool all_repeat(std::int64_t batch) const;
 
  private:
@@ -63,9 +69,10 @@ class Perturbations {
   /// By batch, length of the trial, table and row.
   std::set<std::tuple<std::int64_t, std::int64_t, std::size_t, std::vector<std::int64_t>>>
       survived_inputs_;
-  std::map<std::pair<std::int64_t, bool>, Outcomes> known_;  ///< By batch, and as the candidate.
-  std::map<std::pair<std::int64_t, int>, Outcomes> drawn_;   ///< By batch and round of wide draws.
-  std::optional<Limit> engine_failure_;                      ///< The latest of a wide draw.
+  using OutcomesByBatch = std::map<std::pair<std::int64_t, int>, Outcomes>;
+  OutcomesByBatch known_;  ///< The second number is 1 if the batch was tried as the candidate.
+  OutcomesByBatch drawn_;  ///< The second number is the round of wide draws.
+  std::optional<Limit> engine_failure_;  ///< The latest of a wide draw.
 };
 
 /// The trial of a limit, as long as it needs to be to fail.

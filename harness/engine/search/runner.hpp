@@ -40,8 +40,6 @@ class TrialRunner {
   }
 
   [[nodiscard]] int concurrency() const { return concurrency_; }
-  /// Whether a spec always gives the same result, as on a simulated card.
-  [[nodiscard]] virtual bool is_repeatable() const = 0;
 
   /// Checks what its trials rest on, and reports each check. A simulator has none. Throws Stopped.
   virtual void check_itself(const std::function<void(const Check&)>& /*on_check*/) {}
@@ -58,7 +56,6 @@ class TrialRunner {
 class SimulatedRunner final : public TrialRunner {
  public:
   using TrialRunner::TrialRunner;
-  [[nodiscard]] bool is_repeatable() const override { return true; }
 
  private:
   TrialResult run_now(const TrialSpec& spec, const StepObserver& observer) override {

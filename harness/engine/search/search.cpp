@@ -40,7 +40,8 @@ std::vector<SafeBatch> Search::finish(std::vector<SafeBatch> results) {
     changed = false;
     std::int64_t ceiling = results.front().batch;
     for (SafeBatch& safe : results) {
-      if (safe.search_seeds == 0 || safe.batch > ceiling || is_refuted(safe)) {
+      if (safe.search_seeds == 0 || safe.batch > ceiling || is_refuted(safe) ||
+          perturbations.known_failure(safe.batch, safe.steps)) {
         safe.batch = std::min(safe.batch, ceiling);
         settle(safe);
         changed = true;
@@ -109,7 +110,8 @@ bool Search::survives_worst_inputs(const SafeBatch& safe) {
 }
 
 bool Search::survives_perturbations(const SafeBatch& safe) {
-  return passes_unless(perturbations.try_circumstances(safe.batch, safe.steps), safe.steps);
+  return passes_unless(perturbations.try_circumstances(safe.batch, safe.steps), safe.steps) &&
+         passes_unless(perturbations.known_failure(safe.batch, safe.steps), safe.steps);
 }
 
 bool Search::survives_other_engines(const SafeBatch& safe) {
@@ -200,8 +202,6 @@ std::int64_t trials_if_first_candidate_holds(const SweepSettings& settings, std:
   return seeds + (kNeighboursChecked + 1) * neighbour_seed_count(seeds) +
          confirming_seed_count(settings, steps, 1, ranks);
 }
-
-bool input_varies(const Job& job) { return compile(job, 1).varies(); }
 
 std::int64_t steps_for_a_change(const Job& job, std::int64_t steps) {
   if (!input_varies(job)) return steps;

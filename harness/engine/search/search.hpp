@@ -4,14 +4,12 @@
 
 #include "harness/engine/search/perturbations.hpp"
 #include "harness/engine/search/settings.hpp"
+#include "workloads/frameworks/compile.hpp"
 
 namespace oombench::engine {
 
 /// Search seeds count from 0. Confirming seeds count from here, and each is used once.
 inline constexpr std::int64_t kFirstConfirmingSeed = 1'000'000;
-
-/// How many batches below a candidate are also tried, when trying all would cost too much.
-inline constexpr std::int64_t kNeighboursChecked = 3;
 
 /// Lowers a batch until it is safe, as docs/safe.md defines that. It knows what simulated and real
 /// cards have in common; a subclass says which tests a batch must pass on its kind of card.
@@ -79,7 +77,6 @@ class Search {
 std::int64_t trials_if_first_candidate_holds(const SweepSettings& settings, std::int64_t steps,
                                              std::int64_t ranks);
 
-bool input_varies(const Job& job);
 /// How much of a run of `steps` a change to the job is tested for. Seeds are the dear part.
 std::int64_t steps_for_a_change(const Job& job, std::int64_t steps);
 

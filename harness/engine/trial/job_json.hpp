@@ -11,7 +11,7 @@ nlohmann::json job_to_json(const Job& job);
 Job job_from_json(const nlohmann::json& json);
 
 /// Changes only when the job does. Operators go by the numbers of their traits, and a field that is
-/// added goes in the second list of OOMBENCH_JSON, which leaves it out while it has its default.
+/// added is written only when it is set, as job_json.cpp does beside `NodeAsReleased`.
 std::string definition_of(const Job& job);
 
 }  // namespace oombench::engine

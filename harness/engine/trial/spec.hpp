@@ -38,7 +38,8 @@ struct TrialSpec {
   /// Makes the trial a burn-in on a real card, which ends after this long if not before.
   std::optional<double> duration_seconds{};
   bool keeps_history = false;
-  /// Without them, every step is run and every batch is tried. No result depends on it.
+  /// Without them, every step is run and every batch is tried. Only SmallerBatches takes one that
+  /// is not exact.
   bool shortcuts = true;
   LastingBlocks lasting_blocks = LastingBlocks::usual;
   int workspace_draw = 0;  ///< See EstimatedWorkspace. A real card has only cuDNN's own choices.

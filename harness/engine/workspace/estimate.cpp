@@ -77,7 +77,7 @@ std::optional<Bytes> rare_workspace(const ConvolutionProblem& slice, int capabil
   }
   // Only one operand is copied.
   if (kind == 1) return w + (variant % 2 == 0 ? x : y);
-  // The copies have their channels padded for the tensor cores.
+  // The copies have their channels padded to a multiple of 8.
   const Bytes copies = padded(x, slice.x[1], 8) + padded(y, slice.y[1], 8);
   if (kind >= 12 && copies > x + y) return w + copies;
   return std::nullopt;

@@ -37,7 +37,6 @@ class WorkerRunner final : public engine::TrialRunner {
         driver_client_(std::move(driver_client)) {}
 
   void check_itself(const std::function<void(const Check&)>& on_check) override;
-  [[nodiscard]] bool is_repeatable() const override { return false; }
 
  private:
   TrialResult run_now(const engine::TrialSpec& spec, const engine::StepObserver& observer) override;

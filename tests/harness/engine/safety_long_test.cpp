@@ -37,6 +37,22 @@ TEST(SafeBatch, DoesNotRestOnTheEstimatesChoiceOfEngines) {
   EXPECT_LE(longest_run_of("-w vgg16 -d sim:a100-40gb")["batch"], 393);
 }
 
+// Real PyTorch dies at 447 with 4% taken. Only about one draw in forty shows that.
+TEST(SafeBatch, DoesNotRestOnALuckyHandfulOfDraws) {
+  EXPECT_LT(longest_run_of("-w vgg16 -d sim:l40s --no-remedies")["batch"], 440);
+}
+
+TEST(Remedies, RepeatTheCircumstancesOfTheLimit) {
+  const Json cell = oombench("run --json -w vgg16 -d sim:rtx-3090").json()["cells"][0];
+  const int draw = cell["safe"].back()["limit"]["variation"]["workspace_draw"];
+  ASSERT_GT(draw, 0);
+  ASSERT_FALSE(cell["remedies"]["tried"].empty());
+  for (const Json& remedy : cell["remedies"]["tried"]) {
+    EXPECT_THAT(remedy["reproduce"].get<std::string>(),
+                HasSubstr(fmt::format("--workspace-draw {} ", draw)));
+  }
+}
+
 // On this card cuDNN copies the operands of the first layer, which the best guess does not expect.
 TEST(SafeBatch, HoldsTheLargestWorkspaceWhereTheFrameworkCannotFallBack) {
   const std::string cell = "-w yolov3-tiny -d sim:rtx-3090 --steps 1000";

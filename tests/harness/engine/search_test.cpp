@@ -70,7 +70,6 @@ class ScriptedRunner final : public TrialRunner {
  public:
   using Script = std::function<std::optional<std::int64_t>(const TrialSpec&)>;
   explicit ScriptedRunner(Script fails_at) : TrialRunner(3), fails_at_(std::move(fails_at)) {}
-  [[nodiscard]] bool is_repeatable() const override { return true; }
 
  private:
   TrialResult run_now(const TrialSpec& spec, const StepObserver& /*observer*/) override {
@@ -144,6 +143,16 @@ TEST(Search, RevisesAShortRunWhenALongOneDiesEarly) {
   });
   EXPECT_EQ(safe[0].batch, 19);
   EXPECT_EQ(safe[1].batch, 19);
+}
+
+// 19 gets that draw only once it is the candidate for the longer run.
+TEST(Search, RevisesAShortRunWhenTheBatchBelowDiesEarlyWithOtherEngines) {
+  const auto safe = search([](const TrialSpec& t) {
+    if (t.batch == 20) return at(500, t.seed == 7);
+    return at(1, t.batch == 19 && t.workspace_draw > 10'000 && t.seed == 103);
+  });
+  EXPECT_EQ(safe[0].batch, 18);
+  EXPECT_EQ(safe[0].limit->batch, 19);
 }
 
 TEST(Search, ClaimsNothingWhenBatchOneFails) {

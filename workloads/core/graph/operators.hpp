@@ -54,8 +54,7 @@ enum class Op : std::uint8_t {
   batch_norm,   ///< x, scale, shift, mean, variance -> y, [batch mean, batch 1/std].
                 ///< back: g, x, scale, mean, 1/std or variance -> dx, dscale, dshift.
   layer_norm,   ///< x of two axes, [scale, shift] -> y, each row's mean, its 1/std. back: g, x,
-                ///< mean,
-                ///< 1/std, [scale] -> dx, two sums for each row, [dscale, dshift].
+                ///< mean, 1/std, [scale] -> dx, two sums for each row, [dscale, dshift].
   attention,    ///< q, k, v as (heads, tokens, features) -> y, the log of each query's sum.
                 ///< back: g, q, k, v, y, those logs -> dq, dk, dv, g y of each query, scratch.
   sparse_convolution,  ///< x (voxels, channels), w (out, taps, in), pairs -> y, scratch. For each

@@ -5,7 +5,7 @@
 namespace oombench::inline workloads {
 
 /// Darknet's and Caffe's lifetimes. Their layers own their buffers and have backward passes of
-/// their own, so the graph is the whole step (see workloads/layered). A tensor is allocated when a
+/// their own, so the graph is the whole step (see passes.hpp). A tensor is allocated when a
 /// node first names it, and kept until one releases it.
 ///
 /// A node that fills or uploads a resident tensor initialises it, and later steps leave it out.

@@ -43,9 +43,7 @@ class Passes {
   Tensor fill(Tensor tensor, double value = 0) {
     return net_.emit(Op::fill, {}, {tensor}, {.scalar = value});
   }
-  void upload(Tensor tensor, const Dim& bound = 1) {
-    net_.emit(Op::upload, {}, {tensor}, {.scalar = 1, .extent = bound});
-  }
+  void upload(Tensor tensor) { net_.emit(Op::upload, {}, {tensor}, {.scalar = 1, .extent = 1}); }
 
   void convolution(const Blob& x, const Blob& weight, const std::optional<Blob>& bias,
                    const Blob& y, const Window& window, std::optional<Tensor> workspace);

@@ -67,7 +67,7 @@ Tensor segment_points(Tensor features, std::int64_t classes) {
   Builder& net = features.net();
   if (net.training()) {
     const auto layer = net.layer("dropout");
-    features = features * upload(net, features.shape(), DType::u8, 2);
+    features = dropout(features);
   }
   const Tensor scores = convolution("conv_seg", features, classes, square(1));
   if (!net.training()) return scores;
