@@ -23,7 +23,7 @@ namespace {
 /// `steps`, or else that of the longest run.
 std::vector<engine::Question> claims_of(const CellResult& cell, std::int64_t steps) {
   // A shorter run must not clear a failure.
-  if (cell.verified && !cell.verified->passed) steps = std::max(steps, cell.verified->steps);
+  if (cell.is_refuted()) steps = std::max(steps, cell.verified->steps);
   std::map<std::int64_t, std::int64_t> lengths;
   for (const SafeBatch& safe : cell.safe) {
     if (safe.batch > 0) lengths[safe.batch] = safe.any_length ? steps : std::min(steps, safe.steps);
@@ -136,7 +136,7 @@ class Verifier {
     const CellResult& cell = run_.cells[index];
     std::vector<double> shares = taken_percent_;
     // Nor may more memory clear a failure.
-    if (cell.verified && !cell.verified->passed && python_->is_virtual())
+    if (cell.is_refuted())
       shares.insert(shares.end(), cell.verified->taken_percent.begin(),
                     cell.verified->taken_percent.end());
     std::sort(shares.begin(), shares.end());

@@ -38,6 +38,7 @@ ExitStatus accept_new_cards(AcceptOptions& options) {
     if (options.cells.workloads.empty()) options.cells.workloads = app::kAcceptanceWorkloads;
     request.settings = options.sweep.parse();
     request.cells = options.cells.parse();
+    options.sweep.override_headroom_of(request.cells);
   }
   options.output.open();
   return app::accept_cards(request, tell, [&](const ComparisonDocument& document) {

@@ -65,8 +65,7 @@ void DeviceOptions::add_settings_to(Command& command) {
   command.option("--compute", "STEPS", compute,
                  "The steps that a real card computes: records (the first ones, and each with a "
                  "new peak), all or none");
-  command.flag("--no-shortcuts", no_shortcuts,
-               "Simulate even the steps that are known to repeat; the result is the same");
+  command.flag("--no-shortcuts", no_shortcuts, "Simulate even the steps that are known to repeat");
   command.mark_rare({"--compute", "--no-shortcuts"});
   add_worker_options(command, *this);
 }

@@ -91,6 +91,11 @@ SweepSettings SweepOptions::parse() const {
   return settings;
 }
 
+void SweepOptions::override_headroom_of(std::vector<engine::Cell>& cells) const {
+  if (!headroom) return;
+  for (engine::Cell& cell : cells) cell.settings.own_headroom_percent.reset();
+}
+
 void RunOptions::add_to(Command& command) {
   cells.add_to(command, true);
   sweep.add_to(command);
@@ -107,9 +112,7 @@ app::RunRequest RunOptions::parse(const std::string& searched_key) const {
   request.cells = cells.parse(searched_key);
   if (!cells.command.empty() && !pytorch::has_placeholder(cells.command, "batch"))
     throw UsageError("the command needs {batch} in an argument, as in: --batch-size {batch}");
-  for (engine::Cell& cell : request.cells) {
-    if (sweep.headroom) cell.settings.own_headroom_percent.reset();
-  }
+  sweep.override_headroom_of(request.cells);
   request.extras.studies = !no_remedies;
   if (jobs) request.jobs = static_cast<int>(parse_integer(*jobs, "--jobs", 1, 1024));
   if (time_limit) request.time_limit_seconds = parse_duration(*time_limit, "--time-limit");

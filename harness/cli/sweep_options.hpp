@@ -16,6 +16,8 @@ struct SweepOptions {
 
   void add_to(Command& command);
   [[nodiscard]] SweepSettings parse() const;
+  /// A headroom that the user gave also holds for the cells that have one of their own.
+  void override_headroom_of(std::vector<engine::Cell>& cells) const;
 };
 
 /// The options that `run` and `nightly` share. Each adds and reads its own device options.

@@ -123,6 +123,9 @@ struct CellResult : CellSettings {
   /// The smallest built-in card on which the batch that was asked about is safe, in simulation.
   /// It is an empty name if there is none.
   std::optional<std::string> smallest_card;
+
+  /// Whether real PyTorch ran out of memory at one of its safe batches.
+  [[nodiscard]] bool is_refuted() const { return verified && !verified->passed; }
 };
 
 struct SweepSettings {

@@ -21,12 +21,12 @@ else 4 if any had a fault, else 3 if any was not checked, and 0 only if all pass
 TEXT
 }
 
-# check_node FOLDER COUNT COMMAND...: all the node's cards, side by side.
+# check_node FOLDER COUNT PROGRAM OPTION...: all the node's cards, side by side.
 # shellcheck disable=SC2317  # Runs on the node.
 check_node() {
   local card pid worst=0 pids=()
   for ((card = 0; card < $2; ++card)); do
-    "${@:3}" -d "cuda:$card" --report "$1/cuda-$card" &
+    "$3" -d "cuda:$card" --report "$1/cuda-$card" "${@:4}" &
     pids+=($!)
   done
   for pid in "${pids[@]}"; do wait "$pid" || worst=$(($? > worst ? $? : worst)); done
@@ -51,6 +51,7 @@ nightly_options=()
 while (($# > 0)); do
   [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1 in
+    --) nightly_options+=("$@") && break ;;
     -h | --help) usage && exit 0 || exit 4 ;;
     -d* | --device | --report | --accept | --out | --json | --shard | --resume)
       refuse "$1 does not apply: every card gets one whole sweep"

@@ -24,14 +24,14 @@ TEXT
 # shellcheck disable=SC2317  # Runs on the node.
 run_shard() {
   local folder=$1/shards/$SLURM_ARRAY_TASK_ID status
-  local run=("$OOMBENCH_BIN/oombench" run --shard "$SLURM_ARRAY_TASK_ID/$2" "${@:3}")
+  local run=("$OOMBENCH_BIN/oombench" run --shard "$SLURM_ARRAY_TASK_ID/$2" --out "$folder/result.json")
   [[ ! -e $folder/done ]] || return 0
   mkdir -p "$folder"
-  "${run[@]}" --out "$folder/result.json" --resume
+  "${run[@]}" --resume "${@:3}"
   status=$?
   # A task that comes back on another card cannot use the first one's cells.
   if ((status == 2)) && compgen -G "$folder/result.json*" >/dev/null; then
-    "${run[@]}" --out "$folder/result.json"
+    "${run[@]}" "${@:3}"
     status=$?
   fi
   ((status != 0)) || touch "$folder/done"
@@ -57,6 +57,7 @@ while (($# > 0)); do
     -d?*) set -- -d "${1#-d}" "${@:2}" ;;
   esac
   case $1 in
+    --) run_options+=("$@") && break ;;
     -h | --help) usage && exit 0 || exit 4 ;;
     --out | --shard) refuse "$1 is set for each task; see --help" ;;
     --shards | --dir | -d | --device | --sbatch) [[ -n ${2:-} ]] || refuse "$1 needs a value" ;;&

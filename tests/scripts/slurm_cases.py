@@ -64,12 +64,16 @@ class SlurmCases(ScriptTest):
 
     def test_nights_of_a_fleet(self):
         unchecked = 'echo "sees $CUDA_VISIBLE_DEVICES"; verdict="3 INCONCLUSIVE: no baseline"'
-        output = self.fleet(3, "gpu", "-w", "vgg16", on_nightly=unchecked)
+        output = self.fleet(
+            3, "gpu", "-w", "vgg16", "--", "train.py", "-d", "3", on_nightly=unchecked
+        )
         self.assertRegex(output, r"Inconclusive:\n  wren cuda:0  no baseline")
         nights = [call for call in self.take_calls() if call.startswith("nightly")]
         self.assertEqual(len(nights), 2)
         for call in nights:
-            self.assertRegex(call, "--no-publish -w vgg16 -d cuda:[01] --report")
+            self.assertRegex(
+                call, "-d cuda:[01] --report .* --no-publish -w vgg16 -- train.py -d 3$"
+            )
         [log] = self.dir.rglob("job.log")
         self.assertEqual(log.read_text(), "sees 0,1\n" * 2)
 

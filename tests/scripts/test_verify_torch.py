@@ -137,6 +137,7 @@ class VerifyTest(ScriptTest):
         self.trouble = "steps > 50 and taken and 'oom'"
         self.verify(1, result(), "--on", "virtual")
         self.verify(1, None, "--on", "virtual", "--steps", "5", "--taken", "0%")
+        self.verify(1, None, "--on", "card", "--steps", "5")
 
     def test_other_errors_are_neither_a_pass_nor_out_of_memory(self):
         for outcome, status in [("fault", 4), ("timeout", 3), ("unavailable", 3)]:

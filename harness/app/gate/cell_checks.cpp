@@ -50,6 +50,7 @@ class CellCheck {
   CellCheck(const RunCell& baseline, const RunCell& current, const Tolerances& tolerances)
       : old_(baseline.cell),
         new_(current.cell),
+        old_headroom_(headroom_of(baseline.run.settings, baseline.cell)),
         current_(current),
         tolerances_(tolerances),
         checked_{output::cell_label(old_)} {}
@@ -69,6 +70,11 @@ class CellCheck {
             {FindingKind::max_batch,
              fmt::format("the max batch fell from {} to {}", *old_.max_batch, *new_.max_batch),
              probe_command(current_, *old_.max_batch)});
+      }
+      if (new_.is_refuted()) {
+        checked_.add({FindingKind::safe_batch,
+                      fmt::format("real PyTorch ran out of memory at its safe batch of {}",
+                                  new_.verified->batch)});
       }
       for (const SafeBatch& before : old_.safe) check_length(before);
       check_speed();
@@ -94,6 +100,10 @@ class CellCheck {
       checked_.add(
           {FindingKind::not_comparable, fmt::format("the baseline is {}, and this cell is {}",
                                                     name_of(old_.source), name_of(new_.source))});
+    } else if (const double now = headroom_of(current_.run.settings, new_); now < old_headroom_) {
+      // The memory that is no longer held back could hide a regression.
+      checked_.add({FindingKind::not_comparable,
+                    fmt::format("its headroom was {}%, and is {}%", old_headroom_, now)});
     }
     return checked_.findings.empty();
   }
@@ -173,6 +183,7 @@ class CellCheck {
 
   const CellResult& old_;
   const CellResult& new_;
+  double old_headroom_;
   const RunCell& current_;
   const Tolerances& tolerances_;
   Checked checked_;

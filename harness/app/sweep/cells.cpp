@@ -38,10 +38,12 @@ engine::Cell cell_of(const CellSettings& stored) {
   if (std::min(stored.leak_bytes, stored.co_tenant_bytes) < 0 ||
       std::max(stored.leak_bytes, stored.co_tenant_bytes) > kLargestSize)
     refuse("leak or co-tenant");
-  return engine::make_cell({workload, stored.parameters,
-                            engine::AllocatorConfig::parse(stored.allocator), precision,
-                            parse_name<engine::WorkspaceKind>(stored.workspace, "workspace"),
-                            stored.leak_bytes, stored.co_tenant_bytes});
+  engine::Cell cell = engine::make_cell(
+      {workload, stored.parameters, engine::AllocatorConfig::parse(stored.allocator), precision,
+       parse_name<engine::WorkspaceKind>(stored.workspace, "workspace"), stored.leak_bytes,
+       stored.co_tenant_bytes});
+  cell.settings.own_headroom_percent = stored.own_headroom_percent;
+  return cell;
 }
 
 }  // namespace oombench::app

@@ -17,6 +17,7 @@ namespace {
 const CellResult* settled_in(const RunDocument& run, const CellResult& wanted) {
   const CellResult* cell = find_cell(run, wanted);
   return cell != nullptr && cell->outcome == Outcome::ok && cell->definition == wanted.definition &&
+                 cell->command == wanted.command &&
                  cell->own_headroom_percent == wanted.own_headroom_percent
              ? cell
              : nullptr;

@@ -63,7 +63,13 @@ class ScriptSweep {
     describe_run(result, script_, cell.settings.parameters, spec, target_);
     if (longest.batch == kLargestScriptBatch)
       result.notes.emplace_back("No larger batch of a script is tried.");
-    if (!target_.real) return result;
+    if (unconfirmed_batch_) {
+      result.notes.push_back(fmt::format(
+          "The script ended before its third step at batch {}, so that batch is only simulated. It "
+          "may have too little data for it.",
+          *unconfirmed_batch_));
+    }
+    if (!target_.real || unconfirmed_batch_) return result;
     result.source = target_.provenance.source;
     result.timing = {started_at, stopwatch.seconds()};
     result.notes.emplace_back("The card ran the safe batches. The max batch is simulated.");
@@ -76,6 +82,7 @@ class ScriptSweep {
     // As in `verify`, the virtual card loses most of the headroom. A real one has its own
     // surprises.
     const double taken_percent = target_.real ? 0 : settings_.headroom_percent * 4 / 5;
+    unconfirmed_batch_.reset();
     for (auto safe = result.safe.rbegin(); safe != result.safe.rend(); ++safe) {
       if (safe->batch == 0) continue;
       ParameterValues values = result.parameters;
@@ -90,7 +97,11 @@ class ScriptSweep {
       }
       safe->steps_computed = std::min(run.steps_completed, safe->steps);
       safe->seeds_simulated = true;
-      if (!run.failure) continue;
+      if (!run.failure) {
+        if (run.steps_completed < std::min(engine::kFirstStepsComputed, safe->steps))
+          unconfirmed_batch_ = safe->batch;
+        continue;
+      }
       disagreements_.push_back(
           {safe->batch, kConfirmingSeed, taken_percent, {}, run.failure->step});
       if (std::ssize(disagreements_) > kMostDisagreements) {
@@ -112,6 +123,7 @@ class ScriptSweep {
   RecordedScript script_;
   std::map<std::pair<ParameterValues, std::int64_t>, TrialResult> runs_;
   std::vector<Disagreement> disagreements_;
+  std::optional<std::int64_t> unconfirmed_batch_;
 };
 
 }  // namespace
@@ -159,6 +171,7 @@ TrialDocument run_script_trial(RecordedScript& script, const TrialRequest& reque
     document.remedies.reset();
     document.growth.reset();
   }
+  if (target.real) document.history.reset();  // It would pass for the card's.
   document.failure = failure;
   document.source = target.provenance.source;
   document.outcome = run.outcome;

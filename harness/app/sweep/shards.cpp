@@ -58,7 +58,8 @@ std::map<std::int64_t, const RunDocument*> by_index(const std::vector<StoredRun>
   return shards;
 }
 
-/// A batch that is safe on one card is so on one with more memory, so the most is what is claimed.
+/// The shards' cards differ in memory only by noise. The whole states the largest, which claims
+/// least.
 void absorb_provenance(RunDocument& whole, const RunDocument& part) {
   if (part.card.usable_bytes > whole.card.usable_bytes) whole.card = part.card;
   whole.timing.started_at = std::min(whole.timing.started_at, part.timing.started_at);

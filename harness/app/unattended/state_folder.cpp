@@ -32,6 +32,8 @@ RunDocument whole_sweep_in(const std::string& file) {
       run.cells.begin(), run.cells.end(),
       [&](const CellResult& cell) { return cell.safe.size() == run.settings.steps.size(); });
   if (status != ExitStatus::fine || !has_batches) throw incomplete("a cell is not settled");
+  if (std::any_of(run.cells.begin(), run.cells.end(), std::mem_fn(&CellResult::is_refuted)))
+    throw Inconclusive(in_quotes(file) + " has a safe batch that failed in real PyTorch");
   return run;
 }
 

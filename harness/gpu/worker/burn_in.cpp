@@ -93,7 +93,7 @@ void BurnInExecutor::check_error_counts(std::int64_t step) const {
     return remapped.for_corrected_errors + remapped.for_uncorrected_errors;
   };
   if (const std::int64_t added = count(*rows) - count(*first_remapped_rows_); added > 0)
-    throw Fault(fmt::format("step {}: the card has remapped {} more rows of memory", step, added));
+    throw Fault(fmt::format("step {}: the card's remapped rows of memory rose by {}", step, added));
 }
 
 // A step with new shapes may load kernels. In any other, nothing outside the pool has cause to

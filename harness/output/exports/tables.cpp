@@ -78,6 +78,25 @@ std::string paths_in(const CellSettings& cell) {
   return paths;
 }
 
+/// A script's arguments are not published, not even as a digest, since they can hold a password.
+/// Commands that differ only there are told apart by a number that goes into their definitions.
+void tell_commands_apart(std::vector<StoredRun>& runs) {
+  std::map<std::string, std::set<std::string>> by_label;
+  std::vector<CellResult*> scripts;
+  for (StoredRun& run : runs) {
+    for (CellResult& cell : run.document.cells) {
+      if (cell.command.empty()) continue;
+      by_label[cell.label].insert(cell.workload);
+      scripts.push_back(&cell);
+    }
+  }
+  for (CellResult* cell : scripts) {
+    const std::set<std::string>& commands = by_label[cell->label];
+    if (const auto number = std::distance(commands.begin(), commands.find(cell->workload)))
+      cell->definition = digest_of(fmt::format("{} {}", cell->definition, number));
+  }
+}
+
 ClassKey class_of(const Reading& reading) {
   const RunDocument& run = *reading.run;
   // A cell that never ran is marked simulated, but the gap belongs among the card's own rows.
@@ -186,6 +205,7 @@ std::vector<std::int64_t> CardClass::lengths() const {
 Tables::Tables(std::vector<StoredRun> runs,
                const std::function<bool(const CellSettings&)>& reads_users_files)
     : runs_(std::move(runs)) {
+  tell_commands_apart(runs_);
   RowKeys keys;
   std::map<ClassKey, Gathered> by_class;
   for (StoredRun& stored : runs_) {
@@ -193,7 +213,7 @@ Tables::Tables(std::vector<StoredRun> runs,
     const std::string identity = identity_of(run);
     Names paths;
     for (const CellResult& cell : run.cells)
-      paths.push_back(reads_users_files(cell) ? paths_in(cell) : "");
+      paths.push_back(reads_users_files(cell) || !cell.command.empty() ? paths_in(cell) : "");
     run = made_public(std::move(run));
     updated_at_ = std::max(updated_at_, run.timing.started_at);
     for (std::size_t i = 0; i < run.cells.size(); ++i) {

@@ -26,7 +26,7 @@ std::string date_of(const std::string& moment);
 
 /// The batch, or the word that stands in its place. A null figure was not run.
 std::string batch_wording(const Figure* figure);
-/// Nothing unless the figure is safe and a card has confirmed that very batch and length.
+/// Nothing unless the figure is safe, and a run confirmed that very batch and length.
 std::optional<double> risk_bound_of(const Figure& figure);
 std::string evidence_wording(const Figure& figure);
 /// The limiting factor, with what it costs.

@@ -88,12 +88,12 @@ void add_verdict(Element parent, const Figure& figure, Source source) {
   verdict.text(".");
 }
 
-void add_limit(Element parent, const Limit& limit, Source source) {
-  parent.add("p").text(fmt::format("Batch {} dies {} {}. The cause{} is {}.", limit.batch,
-                                   circumstances_of(limit, source),
-                                   trimmed(split(where_it_failed(limit.failure, ""), '\n').front()),
-                                   source == Source::measured ? ", worked out in simulation," : "",
-                                   why_it_failed(limit.failure)));
+void add_limit(Element parent, const Limit& limit, const CellResult& cell) {
+  parent.add("p").text(fmt::format(
+      "Batch {} dies {} {}. The cause{} is {}.", limit.batch, circumstances_of(limit, cell),
+      trimmed(split(where_it_failed(limit.failure, ""), '\n').front()),
+      cell.source == Source::measured ? ", worked out in simulation," : "",
+      why_it_failed(limit.failure)));
 }
 
 void add_remedies(Element parent, std::vector<Remedy> remedies) {
@@ -121,14 +121,16 @@ void add_evidence(Element parent, const Figure& figure, Source source) {
   };
   if (figure.standing == Standing::safe) {
     const SafeBatch& claim = *figure.claim;
-    add("Seeds",
-        fmt::format("{} in the search, {} to confirm{}", claim.search_seeds, claim.confirming_seeds,
-                    claim.seeds_simulated ? ", all simulated; the card ran the hardest" : ""));
+    const bool is_script = !cell.command.empty();
+    const char* seeds_remark = is_script ? ", all simulated from a recording of the script"
+                                         : ", all simulated; the card ran the hardest";
+    add("Seeds", fmt::format("{} in the search, {} to confirm{}", claim.search_seeds,
+                             claim.confirming_seeds, claim.seeds_simulated ? seeds_remark : ""));
     if (source == Source::measured) {
       add("Cards", std::to_string(figure.cards));
       add("Steps computed",
-          fmt::format("{} of {}; the others only allocated", with_commas(claim.steps_computed),
-                      with_commas(claim.steps)));
+          fmt::format("{} of {}; the others {}", with_commas(claim.steps_computed),
+                      with_commas(claim.steps), is_script ? "are simulated" : "only allocated"));
       if (claim.predicted_batch) add("Simulation gave", std::to_string(*claim.predicted_batch));
       if (cell.timing && cell.timing->samples_per_second)
         add("Samples a second", fmt::format("{:.1f}", *cell.timing->samples_per_second));
@@ -162,7 +164,7 @@ void add_row(Element parent, const Row& row, Source source) {
   add_verdict(section, headline, source);
   for (const std::string& caution : cautions_of(row))
     section.add("p", {{"class", "warning"}}).text(caution);
-  if (const Limit* limit = limit_of(headline)) add_limit(section, *limit, source);
+  if (const Limit* limit = limit_of(headline)) add_limit(section, *limit, *headline.reading.cell);
   add_row_charts(section.add("div", {{"class", "charts"}}), row, source);
   if (headline.batch() && row.cell().remedies) add_remedies(section, row.cell().remedies->tried);
   add_evidence(section, headline, source);

@@ -162,7 +162,7 @@ void add_history_chart(Element parent, const Row& row, Source source) {
     for (const Reading& night : nights) {
       const SafeBatch* claim = night.claim_for(steps);
       const std::optional<double> moment = seconds_at(night.started_at());
-      const bool refuted = night.cell->verified && !night.cell->verified->passed;
+      const bool refuted = night.cell->is_refuted();
       if (claim == nullptr || !moment || refuted) continue;
       line.points.push_back({*moment, real(claim->batch)});
       dates[*moment] = date_of(night.started_at());

@@ -59,8 +59,6 @@ class CardsTable {
     return found == run.cells.end() ? nullptr : &*found;
   }
 
-  static bool is_refuted(const CellResult& cell) { return cell.verified && !cell.verified->passed; }
-
   static std::string name_of_card(const RunDocument& run) {
     return run.ran_on_a_card() ? run.fact("device") + " " + run.card.model : run.card.name;
   }
@@ -83,7 +81,7 @@ class CardsTable {
   [[nodiscard]] std::string entry(const CellResult* cell) const {
     if (cell == nullptr) return "-";
     if (cell->safe.empty()) return "?";
-    return is_refuted(*cell) ? "refuted" : answer_text(cell->safe.back(), settings_);
+    return cell->is_refuted() ? "refuted" : answer_text(cell->safe.back(), settings_);
   }
 
   [[nodiscard]] std::string smallest_cards() const {
@@ -94,7 +92,7 @@ class CardsTable {
     for (const CellResult& column : cells_) {
       const auto found = std::find_if(runs_.begin(), runs_.end(), [&](const RunDocument* run) {
         const CellResult* cell = cell_in(*run, column);
-        return cell != nullptr && !cell->safe.empty() && !is_refuted(*cell) &&
+        return cell != nullptr && !cell->safe.empty() && !cell->is_refuted() &&
                !rules_out(*cell, *settings_.batch);
       });
       lines.add_row(

@@ -163,10 +163,10 @@ Names warnings_of(const CellResult& cell, const SweepSettings& settings) {
 std::string cell_details_text(const CellResult& cell, const SweepSettings& settings) {
   if (cell.safe.empty() || !cell.safe.back().limit) return "";
   const Limit& limit = cell.safe.back().limit.value();
-  std::string text = fmt::format("\n{}: batch {} dies {}\n  {}\n  {}\n  $ {}\n", cell_label(cell),
-                                 limit.batch, circumstances_of(limit, cell.source),
-                                 where_it_failed(limit.failure, limit.message),
-                                 why_it_failed(limit.failure), command_to_print(limit.failure));
+  std::string text =
+      fmt::format("\n{}: batch {} dies {}\n  {}\n  {}\n  $ {}\n", cell_label(cell), limit.batch,
+                  circumstances_of(limit, cell), where_it_failed(limit.failure, limit.message),
+                  why_it_failed(limit.failure), command_to_print(limit.failure));
   if (const std::string note = worst_input_note(cell); !note.empty() && !has_users_sizes(cell))
     text += "  Here " + note + ".\n";
   if (const std::int64_t stride = cell.safe.front().smaller_batch_stride; stride > 1) {

@@ -60,14 +60,14 @@ std::string to_terminal_text(const ComparisonDocument& document) {
 std::string to_acceptance_text(const ComparisonDocument& document) {
   std::string text;
   for (const ComparedCard& card : document.cards) {
-    Names remarks;
+    Names findings;
     for (const Checked& checked : card.checks) {
-      if (checked.verdict == card.verdict && !checked.findings.empty())
-        remarks.push_back(checked.subject + ": " + checked.findings.front().message);
+      if (checked.verdict != card.verdict) continue;
+      for (const auto& finding : checked.findings)
+        findings.push_back(checked.subject + ": " + finding.message);
     }
-    if (remarks.size() > 1)
-      remarks = {fmt::format("{}; and {} more (see --json)", remarks.front(), remarks.size() - 1)};
-    if (remarks.empty()) remarks = {fmt::format("{} checks passed", card.checks.size())};
+    Names remarks = {findings.empty() ? fmt::format("{} checks passed", card.checks.size())
+                                      : findings.front()};
     for (const Checked& checked : card.checks) {
       if (checked.is_own_test)
         remarks.insert(remarks.end(), checked.changes.begin(), checked.changes.end());
@@ -75,6 +75,8 @@ std::string to_acceptance_text(const ComparisonDocument& document) {
     text += fmt::format("{:<12} {} ({}): {}\n",
                         card.verdict == Gate::regression ? "FAIL" : verdict_word(card.verdict),
                         printable(card.card), name_of(card.source), printable(join(remarks, "; ")));
+    for (std::size_t i = 1; i < findings.size(); ++i)
+      text += fmt::format("{:<12} {}\n", "", printable(findings[i]));
   }
   return text;
 }

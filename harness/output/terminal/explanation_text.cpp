@@ -2,25 +2,14 @@
 #include <fmt/core.h>
 
 #include "harness/output/terminal/terminal.hpp"
+#include "harness/output/terminal/text_table.hpp"
 
 namespace oombench::output {
 namespace {
 
 /// Broken between words, with later lines indented as far as `lead` is long.
-std::string hanging_paragraph(std::string_view lead, std::string_view text) {
-  constexpr std::size_t kColumns = 100;
-  std::string result(lead);
-  std::size_t column = lead.size();
-  for (const std::string& word : split(text, ' ')) {
-    if (column > lead.size()) {
-      const bool fits = column + 1 + word.size() <= kColumns;
-      result += fits ? " " : "\n" + std::string(lead.size(), ' ');
-      column = fits ? column + 1 : lead.size();
-    }
-    result += word;
-    column += word.size();
-  }
-  return result + "\n";
+std::string hanging_paragraph(const std::string& lead, const std::string& text) {
+  return wrapped(lead + text, std::string(lead.size(), ' '));
 }
 
 }  // namespace

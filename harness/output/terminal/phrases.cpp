@@ -139,19 +139,20 @@ std::string planted_input_of(const Variation& variation) {
   return printable(variation.planted.substr(variation.planted.find(':') + 1));
 }
 
-std::string circumstances_of(const Limit& limit, Source source) {
+std::string circumstances_of(const Limit& limit, const CellResult& cell) {
   std::string text = limit.headroom_percent > 0
                          ? fmt::format("with {}% held back", limit.headroom_percent)
                          : "on the whole card";
-  if (!limit.variation) return text;
-  const Variation& variation = *limit.variation;
+  const Variation variation = limit.variation.value_or(Variation{});
   if (!variation.planted.empty()) text += ", on the input " + planted_input_of(variation);
   if (!variation.addresses.empty())
     text += ", with " + printable(variation.addresses) + " addresses";
   if (!variation.lasting_blocks.empty())
     text += ", with cuBLAS's workspaces placed " + printable(variation.lasting_blocks);
   if (variation.workspace_draw > 0) text += ", with other convolution engines";
-  return source == Source::measured ? text + " (simulated)" : text;
+  // A card runs no perturbation, and only the safe batches of a script.
+  const bool is_simulated = limit.variation || !cell.command.empty();
+  return cell.source == Source::measured && is_simulated ? text + " (simulated)" : text;
 }
 
 std::string what_helps(const Remedies& remedies) {
@@ -197,9 +198,9 @@ std::string burn_in_summary(const BurnInReport& report, Source source) {
 
   parts.emplace_back("remapped rows unknown");
   if (const auto& rows = report.remapped_rows) {
-    parts.back() =
-        fmt::format("{} remapped rows{}", rows->for_corrected_errors + rows->for_uncorrected_errors,
-                    rows->pending ? ", with one waiting for a reset" : "");
+    parts.back() = fmt::format("remapped rows: {}{}",
+                               rows->for_corrected_errors + rows->for_uncorrected_errors,
+                               rows->pending ? ", with one waiting for a reset" : "");
   }
 
   Names products;

@@ -37,7 +37,7 @@ std::string what_helps(const Remedies& remedies);
 std::string burn_in_summary(const BurnInReport& report, Source source);
 
 /// "with 5% held back", and whatever else was special to the trial that set a limit.
-std::string circumstances_of(const Limit& limit, Source source);
+std::string circumstances_of(const Limit& limit, const CellResult& cell);
 /// "width=4000,height=3000".
 std::string planted_input_of(const Variation& variation);
 

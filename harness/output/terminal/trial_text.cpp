@@ -78,9 +78,12 @@ std::string to_terminal_text(const TrialDocument& document) {
   if (document.events == 0) return text;
   TextTable figures = peaks(document.peak_requested_bytes, document.peak_allocated_bytes,
                             document.peak_reserved_bytes);
-  figures.add_row({"Events", with_commas(document.events), "allocations and frees"});
-  figures.add_row({"Fallbacks", with_commas(document.workspace_fallbacks),
-                   "convolutions that did not get their first choice of workspace"});
+  // Only the simulation counts these for a script, so they do not stand among a card's figures.
+  if (document.command.empty() || document.source != Source::measured) {
+    figures.add_row({"Events", with_commas(document.events), "allocations and frees"});
+    figures.add_row({"Fallbacks", with_commas(document.workspace_fallbacks),
+                     "convolutions that did not get their first choice of workspace"});
+  }
   if (document.steps_computed > 0)
     figures.add_row({document.command.empty() ? "Steps computed" : "Steps executed",
                      with_commas(document.steps_computed),

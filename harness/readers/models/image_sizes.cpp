@@ -241,8 +241,4 @@ Distribution parse_image_sizes(std::string_view text) {
   return tables_in(text, {Names{"width", "height"}}).front().sizes;
 }
 
-Distribution read_image_sizes(const std::filesystem::path& path) {
-  return read_size_tables(path, {Names{"width", "height"}}).front().sizes;
-}
-
 }  // namespace oombench::readers

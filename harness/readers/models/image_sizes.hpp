@@ -23,6 +23,5 @@ std::vector<SizeTableFile> read_size_tables(const std::filesystem::path& path,
 
 /// The same, for width and height alone.
 Distribution parse_image_sizes(std::string_view text);
-Distribution read_image_sizes(const std::filesystem::path& path);
 
 }  // namespace oombench::readers

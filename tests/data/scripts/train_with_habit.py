@@ -10,7 +10,8 @@ layers = [torch.nn.Linear(8, width), torch.nn.ReLU(), torch.nn.Linear(width, 8)]
 model = torch.nn.Sequential(*layers).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
 history = []
-for step in range(1_000_000):
+examples = 300 if habit == "has-little-data" else 10**9
+for step in range(examples // batch):
     length = 40_000 if habit == "long-input" and step == 20 else 10_000
     output = model(torch.empty(batch, length, 8, device="cuda"))
     loss = output.mean()

@@ -193,6 +193,20 @@ TEST_F(Publish, TwoFilesOfOneNameGetTwoNames) {
             "model.cfg");
 }
 
+TEST_F(Publish, OneScriptWithOtherArgumentsGetsAnotherRow) {
+  const auto of_model = [&](const std::string& model) {
+    Document run = simulated();
+    cell_of(run).update({{"workload", "python train.py {batch} " + model},
+                         {"label", "train.py"},
+                         {"command", {"python", "train.py", "{batch}", model}}});
+    return run;
+  };
+  const Document rows = rows_of({of_model("small"), of_model("large"), of_model("small")});
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_NE(rows[0]["workload"], rows[1]["workload"]);
+  EXPECT_EQ(only_row_of({of_model("small"), of_model("small")})["workload"], "train.py");
+}
+
 TEST_F(Publish, AParameterThatALaterReleaseAddsSplitsNoRow) {
   Document later = measured("GPU-a", 2, 9);
   cell_of(later)["parameters"]["added_later"] = 0;

@@ -73,6 +73,12 @@ TEST_F(Scripts, ARareLongInputLimitsTheBatch) {
   EXPECT_THAT(cell["notes"].dump(), ::testing::Not(HasSubstr("leak")));
 }
 
+TEST_F(Scripts, ABatchThatRanTooFewStepsIsNotConfirmed) {
+  const Json cell = cell_of("--steps 100", "train_with_habit.py {batch} has-little-data 512");
+  ASSERT_GT(cell["safe"][0]["batch"], 100);
+  EXPECT_THAT(cell["notes"].dump(), HasSubstr("that batch is only simulated"));
+}
+
 TEST_F(Scripts, CannotOverwriteAFile) {
   const std::string checkpoint = folder.write("checkpoint.pt", "weeks of training");
   const std::string trial = "trial -d sim:t4 --batch 2 --steps 3";

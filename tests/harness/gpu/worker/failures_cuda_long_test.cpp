@@ -63,6 +63,7 @@ TEST(Failure, GetsItsOwnOutcome) {
            {"fail=cudnnBackendExecute at=40 with=2000", "ok", 0},
            {"fail=cudnnBackendExecute at=40 with=3000", "ok", 0},
            {"fail=cudnnBackendExecute at=40 with=4000", "ok", 0},
+           {"fail=cudnnBackendExecute at=40 with=4004", "ok", 0},
            {"fail=cudnnBackendExecute at=40 with=4000 then=700", "fault", 4},
            // A vague failure is taken for a full card, even with half a gigabyte of a large one
            // free.
@@ -114,7 +115,7 @@ TEST(BurnIn, PassesOnASoundCardAndNamesWhatIsWrongWithAnother) {
            {"flaky=2 execute=1", "two different results"},
            {"flaky=36 execute=1", "product in fp16 gave two different results"},
            {"fail=cudnnBackendExecute at=450 with=5000", "had worked before"},
-           {"remapped_rows=1", "has remapped 1 more rows"},
+           {"remapped_rows=1", "remapped rows of memory rose by 1"},
            {"leak_kib=600", "outside the allocator"},
            {"ecc_errors=1", "new ECC errors"}}) {
     const Finished finished = trial_with(defect, burn_in);
