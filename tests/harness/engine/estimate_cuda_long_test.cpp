@@ -21,7 +21,7 @@ TEST_P(EstimatedSafeBatch, SurvivesCudnnsOwnEngines) {
   const auto outcome = [&](int batch, int percent) {
     // The seed matters only to pointpillars.
     const std::string trial =
-        fmt::format("trial {} --batch {} --steps 30 --seed 509 --headroom {}% --workspace cudnn",
+        fmt::format("trial {} --batch {} --steps 30 --seed 510 --headroom {}% --workspace cudnn",
                     cell, batch, percent);
     return oombench(trial + " --no-remedies --json").json()["outcome"];
   };
