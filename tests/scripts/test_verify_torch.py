@@ -134,7 +134,7 @@ class VerifyTest(ScriptTest):
         self.assertEqual(self.marks()[0]["batch"], 18)
 
     def test_an_easier_run_does_not_clear_a_failure(self):
-        self.trouble = "steps > 50 and taken and 'oom'"
+        self.trouble = "steps > 50 and (taken or cap_bytes) and 'oom'"
         self.verify(1, result(), "--on", "virtual")
         self.verify(1, None, "--on", "virtual", "--steps", "5", "--taken", "0%")
         self.verify(1, None, "--on", "card", "--steps", "5")

@@ -205,12 +205,14 @@ std::vector<Perturbations::Series> Perturbations::series_for(std::int64_t batch,
 std::vector<Perturbations::Series> Perturbations::wide_draws_for(std::int64_t batch,
                                                                  std::int64_t steps,
                                                                  int round) const {
+  // These are search seeds too, so a failure is the engines' doing and not that of a rare input.
+  constexpr int kSeeds = 8;
   const int first = EstimatedWorkspace::kFirstWideDraw + static_cast<int>(batch % 100) * kWideDraws;
   std::vector<Series> all;
   for (int i = round; i < kWideDraws; i += kRounds) {
     TrialSpec& spec = all.emplace_back(Series{usual_}).spec;
     spec.batch = batch;
-    spec.seed = varies_ ? i : 0;
+    spec.seed = varies_ ? i / 2 % kSeeds : 0;
     spec.steps = steps;
     spec.device.addresses = kOrders.at(i % kOrders.size());
     spec.device.headroom_percent =

@@ -47,18 +47,22 @@ TEST(Search, AgreesWithBruteForceHolesIncluded) {
       return !simulate(evidence.spec_of(question)).failure;
     };
     std::int64_t largest_that_starts = 0;
-    std::int64_t largest_safe = 0;
+    std::set<std::int64_t> safe_alone = {0};
     bool hole_below = false;
     for (std::int64_t batch = 1; batch <= max_batch + 30; ++batch) {
       if (passes(short_probe(batch))) largest_that_starts = batch;
       hole_below = hole_below || !passes({batch, 7, 50, false});
       if (!hole_below && passes({batch, 7, 50, true}) &&
           !Perturbations(evidence).try_circumstances(batch, 50))
-        largest_safe = batch;
+        safe_alone.insert(batch);
       if (hole_below && batch == max_batch && passes({batch, 7, 50, false})) ++cells_with_holes;
     }
     RC_ASSERT(max_batch == largest_that_starts);
-    RC_ASSERT(safe.batch == largest_safe);
+    // Only other engines can have ruled out a larger one.
+    RC_ASSERT(safe_alone.contains(safe.batch));
+    RC_ASSERT(!Perturbations(evidence).try_other_engines(safe.batch, 50));
+    RC_ASSERT(safe.batch == *safe_alone.rbegin() ||
+              Perturbations(evidence).try_other_engines(*safe_alone.rbegin(), 50).has_value());
     RC_ASSERT(simulate(spec_of(evidence, safe.limit.value())).failure.has_value());
     RC_ASSERT(safe.limit->batch == safe.batch + 1);
   });
@@ -85,6 +89,7 @@ class ScriptedRunner final : public TrialRunner {
 std::vector<SafeBatch> search(const ScriptedRunner::Script& fails_at) {
   ScriptedRunner runner(fails_at);
   TrialSpec spec = spec_for("mask-rcnn", 1);
+  spec.workspace = WorkspaceKind::estimate;
   spec.device.headroom_percent = 5;
   Evidence evidence(spec, runner);
   return find_safe_batches(evidence, {.steps = {100, 10'000}}, 20);
@@ -149,7 +154,7 @@ TEST(Search, RevisesAShortRunWhenALongOneDiesEarly) {
 TEST(Search, RevisesAShortRunWhenTheBatchBelowDiesEarlyWithOtherEngines) {
   const auto safe = search([](const TrialSpec& t) {
     if (t.batch == 20) return at(500, t.seed == 7);
-    return at(1, t.batch == 19 && t.workspace_draw > 10'000 && t.seed == 103);
+    return at(1, t.batch == 19 && t.workspace_draw > 10'000 && t.workspace_draw % 200 == 103);
   });
   EXPECT_EQ(safe[0].batch, 18);
   EXPECT_EQ(safe[0].limit->batch, 19);
