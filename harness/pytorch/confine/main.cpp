@@ -4,11 +4,9 @@
 // where the kernel allows it they are first covered with overlays, whose changes end with the run.
 
 #include <fcntl.h>
-#include <linux/landlock.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +18,7 @@
 #include <set>
 #include <vector>
 
+#include "harness/pytorch/confine/landlock.hpp"
 #include "harness/pytorch/confine/status.hpp"
 
 namespace {
@@ -91,33 +90,28 @@ Paths cover_with_overlays(const fs::path& scratch) {
 
 /// False if the kernel has no Landlock.
 bool allow_writes_only_in(Paths folders) {
-  // Older headers lack the last two rights, which came with versions 2 and 3 of Landlock.
-  constexpr std::uint64_t kRefer = 1U << 13U;
-  constexpr std::uint64_t kTruncate = 1U << 14U;
-  constexpr std::uint64_t kReading =
-      LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
-  const long version =
-      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  const landlock_ruleset_attr handled{((kRefer - 1) & ~kReading) | (version >= 2 ? kRefer : 0) |
-                                      (version >= 3 ? kTruncate : 0)};
-  const long rules = ::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+  using namespace oombench::pytorch::landlock;
+  constexpr std::uint64_t kReading = kExecute | kReadFile | kReadFolder;
+  const long version = ::syscall(kCreateRuleset, nullptr, 0, kAskVersion);
+  const Ruleset handled{((kRefer - 1) & ~kReading) | (version >= 2 ? kRefer : 0) |
+                        (version >= 3 ? kTruncate : 0)};
+  const long rules = ::syscall(kCreateRuleset, &handled, sizeof handled, 0);
   if (rules < 0) return false;
   const auto allow = [&](const fs::path& path, std::uint64_t rights) {
-    const landlock_path_beneath_attr rule{rights & handled.handled_access_fs,
-                                          ::open(path.c_str(), O_PATH | O_CLOEXEC)};
-    ::syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    const PathBeneath rule{rights & handled.handled_rights,
+                           ::open(path.c_str(), O_PATH | O_CLOEXEC)};
+    ::syscall(kAddRule, rules, kPathBeneathRule, &rule, 0);
   };
   folders.emplace_back("/dev/shm");  // A DataLoader's workers hand their batches over there.
-  for (const fs::path& folder : folders) allow(folder, handled.handled_access_fs);
+  for (const fs::path& folder : folders) allow(folder, handled.handled_rights);
   // CUDA names its threads through /proc.
   Paths devices = {"/proc",    "/dev/null", "/dev/zero", "/dev/tty",
                    "/dev/pts", "/dev/ptmx", "/dev/dxg"};
   for (const fs::path& entry : entries_of("/dev")) {
     if (entry.filename().string().starts_with("nvidia")) devices.push_back(entry);
   }
-  for (const fs::path& device : devices) allow(device, LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate);
-  return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         ::syscall(SYS_landlock_restrict_self, rules, 0) == 0;
+  for (const fs::path& device : devices) allow(device, kWriteFile | kTruncate);
+  return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && ::syscall(kRestrictSelf, rules, 0) == 0;
 }
 
 }  // namespace
