@@ -110,8 +110,16 @@ void add_remedies(Element parent, std::vector<Remedy> remedies) {
   }
 }
 
+std::string seeds_text(const SafeBatch& claim, const CellResult& cell) {
+  const char* remark = cell.command.empty() ? ", all simulated; the card ran the hardest"
+                                            : ", all simulated from a recording of the script";
+  return fmt::format("{} in the search, {} to confirm{}", claim.search_seeds,
+                     claim.confirming_seeds, claim.seeds_simulated ? remark : "");
+}
+
 void add_evidence(Element parent, const Figure& figure, Source source) {
   const CellResult& cell = *figure.reading.cell;
+  const char* other_steps = cell.command.empty() ? "only allocated" : "are simulated";
   const Element details = parent.add("details");
   details.add("summary").text("Evidence, settings and how to reproduce");
   const Element list = details.add("dl");
@@ -121,16 +129,12 @@ void add_evidence(Element parent, const Figure& figure, Source source) {
   };
   if (figure.standing == Standing::safe) {
     const SafeBatch& claim = *figure.claim;
-    const bool is_script = !cell.command.empty();
-    const char* seeds_remark = is_script ? ", all simulated from a recording of the script"
-                                         : ", all simulated; the card ran the hardest";
-    add("Seeds", fmt::format("{} in the search, {} to confirm{}", claim.search_seeds,
-                             claim.confirming_seeds, claim.seeds_simulated ? seeds_remark : ""));
+    add("Seeds", seeds_text(claim, cell));
     if (source == Source::measured) {
       add("Cards", std::to_string(figure.cards));
       add("Steps computed",
           fmt::format("{} of {}; the others {}", with_commas(claim.steps_computed),
-                      with_commas(claim.steps), is_script ? "are simulated" : "only allocated"));
+                      with_commas(claim.steps), other_steps));
       if (claim.predicted_batch) add("Simulation gave", std::to_string(*claim.predicted_batch));
       if (cell.timing && cell.timing->samples_per_second)
         add("Samples a second", fmt::format("{:.1f}", *cell.timing->samples_per_second));

@@ -63,7 +63,7 @@ TEST_F(Scripts, OtherLibrariesTrainUnmodified) {
 TEST_F(Scripts, ALossThatIsKeptIsALeak) {
   const Json cell = cell_of("", "train_with_habit.py {batch} keeps-loss");
   EXPECT_THAT(cell["notes"].dump(),
-              AllOf(HasSubstr("This is a leak"), HasSubstr("train_with_habit.py:16")));
+              AllOf(HasSubstr("This is a leak"), HasSubstr("train_with_habit.py:17")));
 }
 
 TEST_F(Scripts, ARareLongInputLimitsTheBatch) {
