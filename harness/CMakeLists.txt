@@ -3,6 +3,8 @@ oombench_folder(base LINKS fmt::fmt-header-only Threads::Threads)
 target_compile_definitions(oombench_base PUBLIC OOMBENCH_VERSION="${PROJECT_VERSION}")
 oombench_folder(base/decoding USES base LINKS ICU::uc ${CMAKE_DL_LIBS})
 oombench_folder(documents USES base/decoding core/definition LINKS nlohmann_json::nlohmann_json)
+# Only this file needs ICU. In an object of its own it stays out of the worker, which must run without.
+set_source_files_properties(documents/reading.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 oombench_folder(engine/device USES base LINKS nlohmann_json::nlohmann_json)
 oombench_folder(engine/allocators HOT USES engine/device)
