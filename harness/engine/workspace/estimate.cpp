@@ -57,8 +57,8 @@ ConvolutionProblem first_slice_of(ConvolutionProblem problem) {
   return problem;
 }
 
-/// The workspace of a rarer kind of engine, if `chance` gives the convolution one. Each kind comes
-/// about as often as it does among cuDNN 9.19's first choices for the catalogue.
+/// The workspace of a rarer kind of engine, if `chance` gives the convolution one. The kinds are
+/// among cuDNN 9.19's first choices for the catalogue, and mostly come more often here than there.
 std::optional<Bytes> rare_workspace(const ConvolutionProblem& slice, int capability,
                                     std::uint64_t chance) {
   const Bytes x = slice.bytes_of(slice.x);

@@ -65,6 +65,8 @@ TEST(Search, AgreesWithBruteForceHolesIncluded) {
               Perturbations(evidence).try_other_engines(*safe_alone.rbegin(), 50).has_value());
     RC_ASSERT(simulate(spec_of(evidence, safe.limit.value())).failure.has_value());
     RC_ASSERT(safe.limit->batch == safe.batch + 1);
+    if (safe_alone.contains(safe.batch + 1))
+      RC_ASSERT(safe.limit->variation.value().workspace_draw >= 10'000);
   });
   EXPECT_GT(cells_with_holes, 0) << "the property must meet a hole to mean anything";
 }
