@@ -6,13 +6,23 @@ A storage on the card has them in its attribute `content`, so they last as long 
 from __future__ import annotations
 
 import ctypes
+import functools
 from typing import Any
 
 import torch
 
 NOISE_DEVIATION = 0.1
+#: The most values that are copied from one place in the stock of noise, which has twice as many.
+NOISE_RUN = 2**19
+#: For each size of element, a type that holds two of them.
+PAIR_TYPES = {2: torch.int32, 4: torch.int64, 8: torch.complex128}
 #: The content of what was made for the network or its loss, and is never worth computing.
 NETWORK_DATA = "network data"
+
+
+@functools.cache
+def virtual_card() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
 
 
 def content_of(tensor: Any) -> Any:
@@ -22,6 +32,17 @@ def content_of(tensor: Any) -> Any:
 
 def is_computed(tensor: Any) -> bool:
     return isinstance(content_of(tensor), torch.UntypedStorage)
+
+
+@functools.cache
+def stock_of_noise() -> Any:
+    return torch.empty(2 * NOISE_RUN).normal_(0, NOISE_DEVIATION)
+
+
+def fill_with_noise(values: Any) -> None:
+    """Copies from random places in the stock, which is many times faster than drawing afresh."""
+    for run in values.split(NOISE_RUN):
+        run.copy_(stock_of_noise().narrow(0, int(torch.randint(NOISE_RUN, ())), len(run)))
 
 
 def on_host(value: Any) -> Any:
@@ -37,7 +58,7 @@ def on_host(value: Any) -> Any:
     storage = value.untyped_storage()
     if not is_computed(value) or storage.content.nbytes() < storage.nbytes():
         whole = torch.empty(storage.nbytes() // value.element_size(), dtype=value.dtype)
-        whole.normal_(0, NOISE_DEVIATION) if value.is_floating_point() else whole.zero_()
+        fill_with_noise(whole) if value.is_floating_point() else whole.zero_()
         storage.content = whole.untyped_storage()
     view = torch.empty(0, dtype=value.dtype)
     return view.set_(storage.content, value.storage_offset(), value.shape, value.stride())
@@ -71,24 +92,35 @@ def reuse_host_memory() -> None:
     libc.mallopt(trim_threshold, 2**31 - 1)
 
 
-def by_columns(op: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-    """A pointwise operator on coordinates. Along so short a last axis, the CPU's loops are slow."""
-    shape = torch.broadcast_shapes(*(x.shape for x in args if isinstance(x, torch.Tensor)))
-    result = None
-    for i in range(shape[-1]):
-        parts = [x.expand(shape)[..., i] if isinstance(x, torch.Tensor) else x for x in args]
-        column = op(*parts, **kwargs)
-        result = column.new_empty(shape) if result is None else result
-        result[..., i] = column
-    return result
+def spread_pairs(pairs: Any, rows: int, dtype: Any) -> Any:
+    """Broadcasts pairs of coordinates to `rows` contiguous rows of `dtype`."""
+    if pairs.shape[-2] == rows:
+        return pairs.contiguous().to(dtype)
+    packed = pairs.to(dtype, copy=True, memory_format=torch.contiguous_format)
+    packed = packed.view(PAIR_TYPES[packed.element_size()]).expand(*pairs.shape[:-2], rows, 1)
+    return packed.clone(memory_format=torch.contiguous_format).view(dtype)
 
 
-def suppress_by_groups(op: Any, boxes: Any, scores: Any, overlap: float) -> Any:
+def suppress(boxes: Any, scores: Any, overlap: float) -> Any:
+    """The indices that NMS keeps."""
+    order = scores.argsort(descending=True, stable=True)
+    corners = boxes[order].float().T.contiguous()
+    suppressed = torch.zeros(len(order), dtype=torch.int32)
+    virtual_card().oombench_suppress(
+        ctypes.c_void_p(corners.data_ptr()),
+        ctypes.c_int64(len(order)),
+        ctypes.c_float(overlap),
+        ctypes.c_void_p(suppressed.data_ptr()),
+    )
+    return order[suppressed == 0]
+
+
+def suppress_by_groups(boxes: Any, scores: Any, overlap: float) -> Any:
     """NMS, whose cost is quadratic. torchvision moves each class's boxes to a place of their own."""
     left, order = boxes[:, 0].sort()
     reach = boxes[order, 2].cummax(0).values
     groups = order.tensor_split((left[1:] > reach[:-1]).nonzero()[:, 0] + 1)
-    kept = torch.cat([group[op(boxes[group], scores[group], overlap)] for group in groups])
+    kept = torch.cat([group[suppress(boxes[group], scores[group], overlap)] for group in groups])
     return kept[scores[kept].argsort(descending=True, stable=True)]
 
 
@@ -96,13 +128,16 @@ def compute(op: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     """What an operator gives on the CPU."""
     args, kwargs = on_host(args), {key: on_host(value) for key, value in kwargs.items()}
     if op.overloadpacket.__name__ == "nms":
-        return suppress_by_groups(op, *args)
+        return suppress_by_groups(*args)
     tensors = [x for x in args if isinstance(x, torch.Tensor)]
     if (
         len(tensors) == 2
         and torch.Tag.pointwise in op.tags
         and not op._schema.is_mutable
-        and all(x.dim() > 1 and x.shape[-1] == 2 for x in tensors)
+        and all(x.is_floating_point() and x.dim() > 1 and x.shape[-1] == 2 for x in tensors)
     ):
-        return by_columns(op, args, kwargs)
+        # The CPU's loops are slow along so short a last axis, unless they can merge it with the next.
+        rows = torch.broadcast_shapes(*(x.shape for x in tensors))[-2]
+        dtype = torch.result_type(*tensors)
+        args = [spread_pairs(x, rows, dtype) if isinstance(x, torch.Tensor) else x for x in args]
     return op(*args, **kwargs)

@@ -16,7 +16,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
-from host_values import NETWORK_DATA, compute, content_of, is_computed, keep, reuse_host_memory
+from host_values import (
+    NETWORK_DATA,
+    compute,
+    content_of,
+    is_computed,
+    keep,
+    reuse_host_memory,
+    virtual_card,
+)
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 #: The operators of the network, which are too dear to repeat.
@@ -85,7 +93,6 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
     def __init__(self, known: list[Any] | None = None, keeps_answers: bool = True) -> None:
         super().__init__()
         reuse_host_memory()
-        self.card = ctypes.CDLL("libcuda.so.1")
         self.known = known
         self.answers: list[Any] = []
         self.keeps_answers = keeps_answers
@@ -107,13 +114,13 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
 
     @contextlib.contextmanager
     def answering(self, count: int) -> Iterator[None]:
-        self.card.oombench_answer_count(ctypes.c_int64(count))
+        virtual_card().oombench_answer_count(ctypes.c_int64(count))
         self.count_is_given = True
         try:
             yield
         finally:
             self.count_is_given = False
-            self.card.oombench_answer_count(ctypes.c_int64(-1))
+            virtual_card().oombench_answer_count(ctypes.c_int64(-1))
 
     def counted(self, op: Any, args: Any, kwargs: Any, on_card: Callable[[], Any]) -> Any:
         self.has_counted = True
@@ -135,7 +142,7 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
         """torch.tensor() has sent its values where no mode sees it."""
         values = torch.UntypedStorage(tensor.untyped_storage().nbytes())
         address, size = ctypes.c_void_p(values.data_ptr()), ctypes.c_size_t(values.nbytes())
-        if tensor.is_cuda and self.card.oombench_last_upload(address, size):
+        if tensor.is_cuda and virtual_card().oombench_last_upload(address, size):
             tensor.untyped_storage().content = values
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:

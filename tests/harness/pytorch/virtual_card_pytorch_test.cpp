@@ -64,8 +64,8 @@ class VirtualCard : public ::testing::Test {
     const ScratchFolder folder;
     const std::string file =
         folder.write("script.py",
-                     "import ctypes, sys\nctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)\n"
-                     "import torch\n" +
+                     "import ctypes, os, sys\nctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)\n"
+                     "sys.path.insert(0, os.path.dirname(sys.argv[1]))\nimport torch\n" +
                          script);
     return shell(fmt::format(
         "CUDA_VISIBLE_DEVICES=0 {}={} {} {} {}", pytorch::kCardVariable,
@@ -120,6 +120,31 @@ TEST_F(VirtualCard, ARepeatedDetectorTrialAllocatesAsTheFirstDid) {
   ASSERT_EQ(second.outcome, Outcome::ok) << second.message;
   EXPECT_EQ(second.peak_requested_bytes, first.peak_requested_bytes);
   EXPECT_EQ(second.peak_reserved_bytes, first.peak_reserved_bytes);
+}
+
+TEST_F(VirtualCard, TheFasterWaysToComputeOnTheHostGivePyTorchsValues) {
+  const Finished finished = run_script(R"(
+import torchvision
+from host_values import NOISE_DEVIATION, compute, on_host
+aten, nms = torch.ops.aten, torch.ops.torchvision.nms.default
+torch.manual_seed(1)
+for count, groups in [(0, 1), (1, 1), (7, 1), (500, 1), (1500, 5)]:
+    corners = 100 * torch.rand(count, 2) + 200 * torch.randint(groups, (count, 1))
+    boxes = torch.cat([corners, corners + 60 * torch.rand(count, 2)], 1)
+    for overlap in (0.0, 0.3, 0.7):
+        args = [boxes, torch.randperm(count).float(), overlap]
+        assert torch.equal(compute(nms, args, {}), nms(*args)), (count, overlap)
+    for dtype in (torch.half, torch.float, torch.double):
+        for rows in (0, 1, 3):
+            few = torch.rand(rows, 1, 5, dtype=dtype)[..., 1:3]
+            for op in (aten.minimum.default, aten.sub.Tensor, aten.lt.Tensor):
+                for args in ([few, boxes[:, 2:]], [boxes.half()[:, :2], few]):
+                    torch.testing.assert_close(compute(op, args, {}), op(*args), rtol=0, atol=0)
+noise = on_host(torch.empty(3_000_001, device="cuda"))
+assert abs(noise.mean()) < 0.001 and abs(noise.std() / NOISE_DEVIATION - 1) < 0.01
+assert not torch.equal(*(on_host(torch.empty(100, device="cuda")) for _ in range(2)))
+)");
+  EXPECT_EQ(finished.status, 0) << finished.err;
 }
 
 TEST_F(VirtualCard, RunsOutWhereAFragmentedPoolDoes) {
