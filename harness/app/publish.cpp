@@ -30,8 +30,7 @@ bool reads_users_files(const CellSettings& cell) {
 std::vector<output::SiteFile> site_of(const output::Tables& tables) {
   std::vector<output::SiteFile> files;
   for (const output::CardClass& card : tables.classes())
-    files.push_back(
-        {fmt::format("{}/{}.html", output::kCardsFolder, card.slug), output::card_page(card)});
+    files.push_back({card.page_path(), output::card_page(card)});
   files.push_back({"tables.md", output::tables_markdown(tables)});
   files.push_back({"tables.csv", output::tables_csv(tables)});
   files.push_back({"tables.json", output::tables_json(tables)});

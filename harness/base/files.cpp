@@ -170,6 +170,13 @@ void write_each(const std::vector<std::function<void()>>& writes) {
   if (!failures.empty()) throw Fault(failures);
 }
 
+std::filesystem::path make_temporary_folder() {
+  std::string folder = std::filesystem::temp_directory_path() / "oombench-XXXXXX";
+  if (::mkdtemp(folder.data()) == nullptr)
+    throw Fault("cannot make a temporary folder: " + system_error_text());
+  return std::filesystem::canonical(folder);
+}
+
 std::string host_name() {
   utsname system{};
   ::uname(&system);

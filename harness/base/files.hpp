@@ -23,6 +23,10 @@ void write_file_whole(const std::filesystem::path& path, std::string_view conten
 /// Makes each write, though an earlier one failed. Then throws one Fault for all that did.
 void write_each(const std::vector<std::function<void()>>& writes);
 
+/// Makes an empty folder that only this user can open, and gives its path with no links in it. The
+/// caller removes it. Throws Fault.
+std::filesystem::path make_temporary_folder();
+
 /// False also where it cannot be told.
 bool is_there(const std::filesystem::path& path);
 

@@ -24,12 +24,7 @@ constexpr double kLongestStepSeconds = 1800;
 
 class Scratch {
  public:
-  Scratch() {
-    std::string pattern = fs::temp_directory_path() / "oombench-XXXXXX";
-    if (::mkdtemp(pattern.data()) == nullptr)
-      throw Fault("cannot make a scratch folder: " + system_error_text());
-    path_ = fs::canonical(pattern);
-  }
+  Scratch() = default;
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
@@ -40,7 +35,7 @@ class Scratch {
   [[nodiscard]] const fs::path& path() const { return path_; }
 
  private:
-  fs::path path_;
+  fs::path path_ = make_temporary_folder();
 };
 
 Names command_for(const ExecutionRequest& request, const fs::path& scratch) {

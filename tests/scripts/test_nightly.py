@@ -169,6 +169,13 @@ class NightTest(ScriptTest):
                 self.night(status, "--accept", "whole.json", f"{name}.json")
                 self.assertEqual(self.files("baselines/*"), [])
 
+        published = json.loads((ROOT / "results/simulated/t4.json").read_text())["cells"]
+        verdict = next(cell["verified"] for cell in published if cell["verified"])
+        refuted = whole | {"cells": [cell | {"verified": verdict | {"passed": False}}]}
+        (self.folder / "refuted.json").write_text(json.dumps(refuted))
+        self.assertIn("failed in real PyTorch", self.night(3, "--accept", "refuted.json"))
+        self.assertEqual(self.files("baselines/*"), [])
+
         document = json.loads(text)
         for name in ["../../x", "..|..|x", '=<b>"a"\n$(b)', "x" * 300]:
             document["card"]["name"] = name

@@ -130,7 +130,7 @@ class CellSweep {
     result_.notes.push_back(
         fmt::format("Its first validation comes after {0} steps, so none ran, and the safe batch "
                     "may not survive one. Give --steps {1}.",
-                    with_commas(validation.every), 2 * validation.every));
+                    with_commas(validation.every), validation.steps_for_two()));
   }
 
   void explain(Extras extras) {

@@ -19,7 +19,7 @@ Remedies remedies_for(const engine::Cell& cell, const engine::Target& target,
   const JobOptions& options = spec.job->options;
   if (input_varies(*spec.job) || options.extras.pile_up()) {
     spec.steps = std::min(spec.steps, std::max<std::int64_t>({10 * (failure.step + 1), 1000,
-                                                              2 * options.validation.every}));
+                                                              options.validation.steps_for_two()}));
   }
   engine::SimulatedRunner simulator(target.jobs);
   return engine::try_remedies({cell, target, spec, whole_run_steps, spec.batch - 1}, simulator);

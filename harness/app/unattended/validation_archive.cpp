@@ -14,10 +14,7 @@ namespace fs = std::filesystem;
 ValidationArchive::ValidationArchive(fs::path file, output::PrivateNames names)
     : file_(std::move(file)), names_(std::move(names)) {
   require_writable(file_, "--out");
-  std::string folder = fs::temp_directory_path() / "oombench-XXXXXX";
-  if (::mkdtemp(folder.data()) == nullptr)
-    throw Fault("cannot make a temporary folder: " + system_error_text());
-  scratch_ = folder;
+  scratch_ = make_temporary_folder();
   fs::create_directory(scratch_ / "work");
 }
 

@@ -103,7 +103,7 @@ class FactorSearch {
     const std::int64_t enough = input_varies(*spec_.job) ? kVaryingSteps : kFixedSteps;
     return options.extras.pile_up()
                ? steps
-               : std::min(steps, std::max(enough, 2 * options.validation.every));
+               : std::min(steps, std::max(enough, options.validation.steps_for_two()));
   }
 
   struct Variant {

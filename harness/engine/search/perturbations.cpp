@@ -140,8 +140,8 @@ bool Perturbations::all_repeat(std::int64_t batch) const {
 std::int64_t Perturbations::steps_for(std::int64_t steps) const {
   const JobOptions& options = usual_.job->options;
   if (options.extras.pile_up() && !varies_) return steps;
-  return std::min(steps,
-                  std::max<std::int64_t>(varies_ ? 1'000 : 10'000, 2 * options.validation.every));
+  return std::min(
+      steps, std::max<std::int64_t>(varies_ ? 1'000 : 10'000, options.validation.steps_for_two()));
 }
 
 std::optional<Limit> Perturbations::failure_within(

@@ -205,7 +205,7 @@ std::int64_t trials_if_first_candidate_holds(const SweepSettings& settings, std:
 
 std::int64_t steps_for_a_change(const Job& job, std::int64_t steps) {
   if (!input_varies(job)) return steps;
-  return std::min(steps, std::max(kStepsForAChange, 2 * job.options.validation.every));
+  return std::min(steps, std::max(kStepsForAChange, job.options.validation.steps_for_two()));
 }
 
 }  // namespace oombench::engine

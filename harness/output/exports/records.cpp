@@ -53,7 +53,7 @@ Record record_of(const CardClass& card, const Row& row, const Figure& figure) {
     std::visit([&](const auto& value) { parameters[parameter.first] = value; }, parameter.second);
   record["definition"] = cell.definition;
   record["notes"] = join(cautions_of(figure), " ");
-  record["page"] = fmt::format("cards/{}.html#{}", card.slug, row.anchor);
+  record["page"] = card.page_path() + "#" + row.anchor;
   record["label"] = row.cell().label;
   const Verification* check = pytorch_check_of(figure);
   record["pytorch_check"] = check == nullptr ? "not-checked" : check->passed ? "passed" : "failed";

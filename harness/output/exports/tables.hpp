@@ -10,6 +10,8 @@
 
 namespace oombench::output {
 
+inline constexpr const char* kCardsFolder = "cards";
+
 /// All that cells must share to be pooled. Rows are listed in its order.
 struct RowKey {
   const CellSettings* cell = nullptr;  ///< One of them, which stands for all with its CellKey.
@@ -59,6 +61,8 @@ struct CardClass {
 
   [[nodiscard]] Bytes usable_bytes() const;  ///< The least.
   [[nodiscard]] std::vector<std::int64_t> lengths() const;
+  /// Within the site.
+  [[nodiscard]] std::string page_path() const { return kCardsFolder + ("/" + slug) + ".html"; }
 };
 
 /// Holds nothing but what `made_public` lets through.

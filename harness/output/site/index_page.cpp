@@ -74,8 +74,7 @@ void fill_cell(Element cell, const CardClass& card, const RowKey& key,
   const auto found = card.rows.find(key);
   if (found == card.rows.end()) return add_figure(cell, nullptr, card.source);
   const Row& row = found->second;
-  const Element link =
-      cell.add("a", {{"href", fmt::format("cards/{}.html#{}", card.slug, row.anchor)}});
+  const Element link = cell.add("a", {{"href", card.page_path() + "#" + row.anchor}});
   for (const std::int64_t steps : choices.lengths)
     add_figure(add_for_length(link, steps, choices), row.figure_at(steps), card.source);
   const auto& most = row.headline().max_batch;
@@ -107,7 +106,7 @@ void add_section(Element parent, const Tables& tables, Source source,
   head.add("th", {{"scope", "col"}}).text("Workload");
   for (const CardClass* card : cards) {
     const Element name = head.add("th", {{"scope", "col"}, {"data-card", card->slug}});
-    name.add("a", {{"href", "cards/" + card->slug + ".html"}}).text(class_title(*card));
+    name.add("a", {{"href", card->page_path()}}).text(class_title(*card));
     name.add("small").text(format_bytes(card->usable_bytes()));
     name.add("small").text(name_of(source));
   }

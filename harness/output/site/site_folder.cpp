@@ -5,6 +5,7 @@
 
 #include "harness/base/file_lock.hpp"
 #include "harness/base/files.hpp"
+#include "harness/output/exports/tables.hpp"
 #include "harness/output/site/page.hpp"
 
 namespace oombench::output {

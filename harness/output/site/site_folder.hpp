@@ -6,8 +6,6 @@
 
 namespace oombench::output {
 
-inline constexpr const char* kCardsFolder = "cards";
-
 struct SiteFile {
   std::string path;  ///< Within the site.
   std::string content;

@@ -31,8 +31,8 @@ class CardsTable {
 
   [[nodiscard]] std::string text() const {
     std::string text =
-        fmt::format("{} for {} steps, with {}% of memory held back\n", question_heading(settings_),
-                    with_commas(settings_.steps.back()), settings_.headroom_percent);
+        fmt::format("{} for {} steps, with {} of memory held back\n", question_heading(settings_),
+                    with_commas(settings_.steps.back()), headrooms_of(settings_, cells_));
     // Workloads that do not fit the width go on in a table below.
     for (std::size_t first = 0; first < cells_.size();) {
       std::size_t end = first + 1;

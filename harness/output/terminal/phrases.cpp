@@ -1,8 +1,10 @@
 #include "harness/output/terminal/phrases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/output/terminal/text_table.hpp"
 
@@ -137,6 +139,13 @@ std::string why_it_failed(const Failure& failure) {
 
 std::string planted_input_of(const Variation& variation) {
   return printable(variation.planted.substr(variation.planted.find(':') + 1));
+}
+
+std::string headrooms_of(const SweepSettings& settings, const std::vector<CellResult>& cells) {
+  std::set<double> percents;
+  for (const CellResult& cell : cells) percents.insert(headroom_of(settings, cell));
+  if (cells.empty()) percents.insert(settings.headroom_percent);
+  return fmt::format("{}%", fmt::join(percents, "% or "));
 }
 
 std::string circumstances_of(const Limit& limit, const CellResult& cell) {

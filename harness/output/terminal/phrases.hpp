@@ -36,6 +36,9 @@ std::string what_helps(const Remedies& remedies);
 /// How hot a card ran and what held it back, in one line. Only a measured one gives speeds.
 std::string burn_in_summary(const BurnInReport& report, Source source);
 
+/// "5%", or "5% or 25%" where some of the cells have a headroom of their own.
+std::string headrooms_of(const SweepSettings& settings, const std::vector<CellResult>& cells);
+
 /// "with 5% held back", and whatever else was special to the trial that set a limit.
 std::string circumstances_of(const Limit& limit, const CellResult& cell);
 /// "width=4000,height=3000".

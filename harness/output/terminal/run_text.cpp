@@ -144,11 +144,11 @@ std::string legend(const RunDocument& document) {
       return !cell.safe.empty() && test(cell.safe.back());
     });
   };
-  std::string text = wrapped(fmt::format("A safe batch survived every run tried, with {}% of "
+  std::string text = wrapped(fmt::format("A safe batch survived every run tried, with {} of "
                                          "memory held back, and in simulation the "
                                          "worst likely input. The max batch only gets through 3 "
                                          "steps: it starts, but may die later.",
-                                         settings.headroom_percent),
+                                         headrooms_of(settings, document.cells)),
                              "");
   if (any_cell([](const SafeBatch& safe) { return safe.batch > 0 && safe.risk_bound > 0; }))
     text +=

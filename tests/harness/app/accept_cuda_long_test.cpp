@@ -33,5 +33,17 @@ TEST(Accept, PassesASoundCardAndFailsOneWithLessMemoryOrTooFewCards) {
   EXPECT_EQ(oombench("accept").status, 3);
 }
 
+TEST(Accept, TheUsersHeadroomReplacesThatOfAModelFile) {
+  const ScratchFolder folder;
+  const Finished finished = under_double(
+      "total_mib=700 execute=1 in_start=4 starts=" + folder.write("starts", ""),
+      "accept --burn-in 1s --headroom 10% -p mode=infer --workspace estimate --steps 4 -w " +
+          (source_folder() / "tests/data/onnx/resnet18.bare.onnx").string() + " --sweeps " +
+          folder / "");
+  ASSERT_EQ(finished.status, 0) << finished.out << finished.err;
+  EXPECT_THAT(oombench("show " + folder / "card-0.json").out,
+              ContainsRegex("with 10% of memory held back"));
+}
+
 }  // namespace
 }  // namespace oombench::test

@@ -185,6 +185,11 @@ TEST(OnnxFiles, InferenceComesWithItsWarning) {
   };
   EXPECT_EQ(safe_with("")["batch"], safe_with(" --headroom 25%")["batch"]);
   EXPECT_LT(safe_with("")["batch"], safe_with(" --headroom 5%")["batch"]);
+  const std::string run =
+      "run -p mode=infer --steps 3 --capacity 1GiB -d sim:t4 -w" + trial.substr(trial.rfind(' '));
+  EXPECT_THAT(oombench(run).out, HasSubstr("with 25% of memory held back"));
+  EXPECT_THAT(oombench(run + " -d sim:l4 -w resnet18").out,
+              HasSubstr("with 5% or 25% of memory held back"));
   EXPECT_THAT(oombench(trial).out,
               testing::AllOf(HasSubstr("Survived"), testing::Not(HasSubstr("NOTE"))));
 }

@@ -24,6 +24,9 @@ struct ValidationOptions {
   std::int64_t passes = 1;
   bool gradients = false;  ///< The script forgot torch.no_grad().
   bool also_at_start = false;
+
+  /// A run must be this long to meet the pool as an earlier validation has left it.
+  [[nodiscard]] std::int64_t steps_for_two() const { return 2 * every; }
 };
 
 /// What a training script allocates beside running its network.

@@ -24,19 +24,6 @@ Tensor conformed(Tensor gradient, Tensor input) {
   return gradient.type() == input.type() ? gradient : convert(gradient, input.type());
 }
 
-/// For each tensor, whether it depends on a weight.
-std::vector<bool> gradient_flow(const Graph& graph, const std::vector<Node>& forward) {
-  std::vector<bool> flows(graph.tensors.size());
-  for (TensorId id = 0; id < flows.size(); ++id) flows[id] = graph.tensors[id].role == Role::weight;
-  for (const Node& node : forward) {
-    if (!is_differentiable(graph, node)) continue;
-    for (const TensorId id : node.inputs) {
-      if (flows[id]) flows[node.outputs[0]] = true;
-    }
-  }
-  return flows;
-}
-
 class Engine {
  public:
   Engine(Builder& net, const std::vector<Node>& forward, TrainingState& state)
@@ -149,6 +136,18 @@ class Engine {
 };
 
 }  // namespace
+
+std::vector<bool> gradient_flow(const Graph& graph, const std::vector<Node>& forward) {
+  std::vector<bool> flows(graph.tensors.size());
+  for (TensorId id = 0; id < flows.size(); ++id) flows[id] = graph.tensors[id].role == Role::weight;
+  for (const Node& node : forward) {
+    if (!is_differentiable(graph, node)) continue;
+    for (const TensorId id : node.inputs) {
+      if (flows[id]) flows[node.outputs[0]] = true;
+    }
+  }
+  return flows;
+}
 
 void differentiate(Builder& net, const std::vector<Node>& forward, TrainingState& state) {
   Engine(net, forward, state).run();

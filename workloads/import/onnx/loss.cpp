@@ -1,25 +1,12 @@
 #include "workloads/import/onnx/loss.hpp"
 
-#include <algorithm>
-
-#include "workloads/frameworks/eager/gradient_rules.hpp"
+#include "workloads/frameworks/eager/autograd.hpp"
 
 namespace oombench::onnx {
 namespace {
 
 /// A map with no more channels than this is taken for a picture, and not for scores.
 constexpr std::int64_t kMostColours = 4;
-
-std::vector<bool> depending_on_weights(const Graph& graph) {
-  std::vector<bool> depends(graph.tensors.size());
-  for (const Node& node : graph.nodes) {
-    if (!is_differentiable(graph, node)) continue;
-    depends[node.outputs[0]] = graph.tensors[node.outputs[0]].role == Role::weight ||
-                               std::any_of(node.inputs.begin(), node.inputs.end(),
-                                           [&](TensorId id) { return depends[id]; });
-  }
-  return depends;
-}
 
 Tensor loss_on(Translation& translation, Tensor output) {
   Builder& net = translation.net;
@@ -37,7 +24,7 @@ Tensor loss_on(Translation& translation, Tensor output) {
 
 Tensor loss_of(Translation& translation, const Tensors& outputs) {
   Builder& net = translation.net;
-  const std::vector<bool> learns = depending_on_weights(net.graph());
+  const std::vector<bool> learns = gradient_flow(net.graph(), net.graph().nodes);
   const auto phase = net.phase(Phase::loss);
   const auto layer = net.layer("loss");
   std::optional<Tensor> total;
