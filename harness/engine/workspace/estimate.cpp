@@ -57,6 +57,17 @@ ConvolutionProblem first_slice_of(ConvolutionProblem problem) {
   return problem;
 }
 
+Bytes padded(Bytes bytes, std::int64_t channels, std::int64_t multiple) {
+  return bytes / channels * round_up(channels, multiple);
+}
+
+/// A sum that is split in parts keeps an fp32 output for each, in tiles of channels.
+Bytes split_sum_workspace(const ConvolutionProblem& slice, std::int64_t parts) {
+  const Bytes y = slice.bytes_of(slice.y);
+  const Bytes part = padded(y, slice.y[1], 64) / element_bytes(slice.type) * 4;
+  return slice.bytes_of(slice.x) + slice.bytes_of(slice.w) + y + parts * part;
+}
+
 /// The workspace of a rarer kind of engine, if `chance` gives the convolution one. The kinds are
 /// among cuDNN 9.19's first choices for the catalogue, and mostly come more often here than there.
 std::optional<Bytes> rare_workspace(const ConvolutionProblem& slice, int capability,
@@ -64,23 +75,34 @@ std::optional<Bytes> rare_workspace(const ConvolutionProblem& slice, int capabil
   const Bytes x = slice.bytes_of(slice.x);
   const Bytes w = slice.bytes_of(slice.w);
   const Bytes y = slice.bytes_of(slice.y);
-  const auto padded = [](Bytes bytes, std::int64_t channels, std::int64_t multiple) {
-    return bytes / channels * round_up(channels, multiple);
-  };
   const std::uint64_t kind = chance % 16;
   const auto variant = static_cast<Bytes>(chance / 16 % 6);
-  // A sum that is split in up to three parts keeps an fp32 output for each, in tiles of channels.
   if (kind == 0 && slice.direction == Direction::forward &&
-      capability >= (slice.type == DType::f32 ? 100 : 80)) {
-    const Bytes part = padded(y, slice.y[1], 64) / element_bytes(slice.type) * 4;
-    return x + w + y + (1 + variant % 3) * part;
-  }
+      capability >= (slice.type == DType::f32 ? 100 : 80))
+    return split_sum_workspace(slice, 1 + variant % 3);
   // Only one operand is copied.
   if (kind == 1) return w + (variant % 2 == 0 ? x : y);
   // The copies have their channels padded to a multiple of 8.
   const Bytes copies = padded(x, slice.x[1], 8) + padded(y, slice.y[1], 8);
   if (kind >= 12 && copies > x + y) return w + copies;
   return std::nullopt;
+}
+
+/// On data-centre Blackwell, unusual engines are the rule for large 1x1 convolutions in half
+/// precision, so they come in many layers at once. A short sum over very many pixels goes to an
+/// fp32 engine, which converts both maps. A long one is split about half of the time.
+std::optional<Bytes> blackwell_workspace(const ConvolutionProblem& slice, int draw) {
+  constexpr std::int64_t kLongestShortSum = 256;
+  if (slice.direction != Direction::forward || slice.w[2] * slice.w[3] * slice.w[4] > 1 ||
+      slice.stride[0] > 1)
+    return std::nullopt;
+  const std::int64_t channels = slice.x[1];
+  const std::uint64_t chance = mix(draw, channels);
+  if (channels > kLongestShortSum)
+    return chance % 2 == 0 ? std::optional(split_sum_workspace(slice, 1)) : std::nullopt;
+  const std::int64_t pixels = slice.x[0] * slice.x[2] * slice.x[3] * slice.x[4];
+  if (pixels < std::int64_t{1} << (19 + chance % 3)) return std::nullopt;
+  return pixels * (round_up(channels, 4) + round_up(slice.y[1], 4)) * element_bytes(DType::f32);
 }
 
 }  // namespace
@@ -97,7 +119,10 @@ std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& 
   const bool is_wide = draw_ >= kFirstWideDraw;
   for (const std::int64_t extent : std::span(problem.w).subspan(is_wide ? draw_ % 2 : 0))
     chance = mix(chance, extent);
-  const bool misjudges = draw_ > 0 && chance % 4 == 0;
+  // A third of the wide draws have Blackwell's habits where they apply, and nothing else unusual.
+  const bool has_habits = is_wide && compute_capability_ / 10 == 10 && slice.type != DType::f32 &&
+                          !slice.channels_last && mix(draw_, compute_capability_) % 3 == 0;
+  const bool misjudges = draw_ > 0 && !has_habits && chance % 4 == 0;
   const bool repays_copies =
       draw_ == kCopyingDraw ||
       (intensity_of(problem) >= break_even_intensity(problem, compute_capability_)) != misjudges;
@@ -112,8 +137,12 @@ std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& 
     case Copied::inputs: usual = w + (problem.direction == Direction::forward ? x : y); break;
     case Copied::everything: usual = x + w + y + parts; break;
   }
-  const auto rare =
-      is_wide ? rare_workspace(slice, compute_capability_, mix(chance, 0)) : std::nullopt;
+  std::optional<Bytes> rare;
+  if (has_habits) {
+    rare = blackwell_workspace(slice, draw_);
+  } else if (is_wide) {
+    rare = rare_workspace(slice, compute_capability_, mix(chance, 0));
+  }
   sizes_ = {rare.value_or(usual), rare ? usual : 0, 0};
   return std::span(sizes_).first(rare ? 3 : 2);
 }
