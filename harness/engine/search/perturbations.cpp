@@ -207,17 +207,22 @@ std::vector<Perturbations::Series> Perturbations::wide_draws_for(std::int64_t ba
                                                                  int round) const {
   // These are search seeds too, so a failure is the engines' doing and not that of a rare input.
   constexpr int kSeeds = 8;
-  const int first = EstimatedWorkspace::kFirstWideDraw + static_cast<int>(batch % 100) * kWideDraws;
+  const int offset = static_cast<int>(batch % 100) * kWideDraws;
+  const bool has_blackwell_draws = usual_.device.card.compute_capability / 10 == 10 &&
+                                   usual_.job->options.precision != Precision::fp32;
   std::vector<Series> all;
   for (int i = round; i < kWideDraws; i += kRounds) {
-    TrialSpec& spec = all.emplace_back(Series{usual_}).spec;
+    TrialSpec spec = usual_;
     spec.batch = batch;
     spec.seed = varies_ ? i / 2 % kSeeds : 0;
     spec.steps = steps;
     spec.device.addresses = kOrders.at(i % kOrders.size());
     spec.device.headroom_percent =
         share_of(usual_.device.headroom_percent, kWideDraws - i, kWideDraws);
-    spec.workspace_draw = first + i;
+    spec.workspace_draw = EstimatedWorkspace::kFirstWideDraw + offset + i;
+    all.push_back({spec});
+    spec.workspace_draw = EstimatedWorkspace::kFirstBlackwellDraw + offset + i;
+    if (has_blackwell_draws && i % 2 == 0) all.push_back({spec});
   }
   return all;
 }

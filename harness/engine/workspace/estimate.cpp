@@ -93,8 +93,8 @@ std::optional<Bytes> rare_workspace(const ConvolutionProblem& slice, int capabil
 /// fp32 engine, which converts both maps. A long one is split about half of the time.
 std::optional<Bytes> blackwell_workspace(const ConvolutionProblem& slice, int draw) {
   constexpr std::int64_t kLongestShortSum = 256;
-  if (slice.direction != Direction::forward || slice.w[2] * slice.w[3] * slice.w[4] > 1 ||
-      slice.stride[0] > 1)
+  if (slice.type == DType::f32 || slice.channels_last || slice.direction != Direction::forward ||
+      slice.w[2] * slice.w[3] * slice.w[4] > 1 || slice.stride[0] > 1)
     return std::nullopt;
   const std::int64_t channels = slice.x[1];
   const std::uint64_t chance = mix(draw, channels);
@@ -119,10 +119,8 @@ std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& 
   const bool is_wide = draw_ >= kFirstWideDraw;
   for (const std::int64_t extent : std::span(problem.w).subspan(is_wide ? draw_ % 2 : 0))
     chance = mix(chance, extent);
-  // A third of the wide draws have Blackwell's habits where they apply, and nothing else unusual.
-  const bool has_habits = is_wide && compute_capability_ / 10 == 10 && slice.type != DType::f32 &&
-                          !slice.channels_last && mix(draw_, compute_capability_) % 3 == 0;
-  const bool misjudges = draw_ > 0 && !has_habits && chance % 4 == 0;
+  const bool is_blackwell_draw = draw_ >= kFirstBlackwellDraw;
+  const bool misjudges = draw_ > 0 && !is_blackwell_draw && chance % 4 == 0;
   const bool repays_copies =
       draw_ == kCopyingDraw ||
       (intensity_of(problem) >= break_even_intensity(problem, compute_capability_)) != misjudges;
@@ -138,7 +136,7 @@ std::span<const Bytes> EstimatedWorkspace::candidates(const ConvolutionProblem& 
     case Copied::everything: usual = x + w + y + parts; break;
   }
   std::optional<Bytes> rare;
-  if (has_habits) {
+  if (is_blackwell_draw) {
     rare = blackwell_workspace(slice, draw_);
   } else if (is_wide) {
     rare = rare_workspace(slice, compute_capability_, mix(chance, 0));

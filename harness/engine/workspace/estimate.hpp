@@ -15,6 +15,8 @@ class EstimatedWorkspace final : public WorkspaceSource {
   static constexpr int kCopyingDraw = 1;
   /// From this draw on, some convolutions also get one of cuDNN's rarer kinds of engine.
   static constexpr int kFirstWideDraw = 10'000;
+  /// From this draw on, the only unusual engines are those that cuDNN favours on a B200.
+  static constexpr int kFirstBlackwellDraw = 100'000;
 
   /// Draw 0 is the best guess. Each other is another set of choices that cuDNN could well make.
   explicit EstimatedWorkspace(int compute_capability, int draw = 0)

@@ -85,28 +85,24 @@ TEST(EstimatedWorkspace, CopiesOneSliceOfALargeBatchAndNothingForADepthwiseFilte
 
 // cuDNN 9.19 makes these choices together for Mask R-CNN on a B200, and real PyTorch then runs out
 // of memory at batch 139.
-TEST(EstimatedWorkspace, SeveralWideDrawsHaveBlackwellsUnusualEnginesTogether) {
-  const auto draws_that_agree = [](int capability) {
-    int count = 0;
-    for (int draw = 0; draw < 200; ++draw) {
-      EstimatedWorkspace estimate(capability, EstimatedWorkspace::kFirstWideDraw + draw);
-      const auto wants = [&](std::int64_t inputs, std::int64_t outputs, std::int64_t height,
-                             std::int64_t width, Bytes recorded) {
-        const ConvolutionProblem problem{.type = DType::f16,
-                                         .x = {139, inputs, height, width, 1},
-                                         .w = {outputs, inputs, 1, 1, 1},
-                                         .y = {139, outputs, height, width, 1},
-                                         .stride = all_axes(1)};
-        return std::abs(estimate.candidates(problem).front() - recorded) < kMiB;
-      };
-      if (wants(256, 64, 200, 336, 10'666'049'552) && wants(256, 3, 200, 336, 8'666'116'112) &&
-          wants(1024, 256, 50, 84, 2'092'420'543))
-        ++count;
-    }
-    return count;
-  };
-  EXPECT_GT(draws_that_agree(100), 20);
-  EXPECT_EQ(draws_that_agree(90), 0);
+TEST(EstimatedWorkspace, ManyBlackwellDrawsHaveItsUnusualEnginesTogether) {
+  int draws_that_agree = 0;
+  for (int draw = 0; draw < 100; ++draw) {
+    EstimatedWorkspace estimate(100, EstimatedWorkspace::kFirstBlackwellDraw + draw);
+    const auto wants = [&](std::int64_t inputs, std::int64_t outputs, std::int64_t height,
+                           std::int64_t width, Bytes recorded) {
+      const ConvolutionProblem problem{.type = DType::f16,
+                                       .x = {139, inputs, height, width, 1},
+                                       .w = {outputs, inputs, 1, 1, 1},
+                                       .y = {139, outputs, height, width, 1},
+                                       .stride = all_axes(1)};
+      return std::abs(estimate.candidates(problem).front() - recorded) < kMiB;
+    };
+    if (wants(256, 64, 200, 336, 10'666'049'552) && wants(256, 3, 200, 336, 8'666'116'112) &&
+        wants(1024, 256, 50, 84, 2'092'420'543))
+      ++draws_that_agree;
+  }
+  EXPECT_GT(draws_that_agree, 30);
 }
 
 TEST(Benchmarking, TakesTheHungriestEnginesBufferOnlyIfItIsThere) {
