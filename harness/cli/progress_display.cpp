@@ -21,6 +21,14 @@ bool can_redraw() {
 
 }  // namespace
 
+std::string progress_status(double share_done, double seconds) {
+  std::string status = fmt::format("{:3.0f}% done", 100 * share_done);
+  // The first few trials say too little about the rest.
+  if (share_done >= 0.01)
+    status += ", about " + format_duration(seconds * (1 - share_done) / share_done) + " left";
+  return status;
+}
+
 ProgressDisplay::ProgressDisplay() : on_terminal_(can_redraw()) {}
 
 void ProgressDisplay::update(double share_done) {
@@ -30,8 +38,7 @@ void ProgressDisplay::update(double share_done) {
   if (seconds - last_shown_seconds_ < interval || share_done <= 0 || share_done >= 1) return;
   last_shown_seconds_ = seconds;
 
-  const std::string status = fmt::format("{:3.0f}% done, about {} left", 100 * share_done,
-                                         format_duration(seconds * (1 - share_done) / share_done));
+  const std::string status = progress_status(share_done, seconds);
   if (!on_terminal_) {
     log(std::string(trimmed(status)));
     return;

@@ -6,6 +6,9 @@
 
 namespace oombench::cli {
 
+/// Such as " 40% done, about 3 min left", after `seconds` of work.
+std::string progress_status(double share_done, double seconds);
+
 /// Progress on standard error: a bar on a terminal, and a line now and then in a log.
 class ProgressDisplay {
  public:
