@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "harness/base/text.hpp"
 #include "harness/cli/cell_options.hpp"
 #include "tests/support/programs.hpp"
@@ -79,6 +81,21 @@ TEST_F(Scripts, ABatchThatRanTooFewStepsIsNotConfirmed) {
   EXPECT_THAT(cell["notes"].dump(), HasSubstr("that batch is only simulated"));
 }
 
+TEST_F(Scripts, AreSweptAgainOnResumingUnderAnotherPython) {
+  const std::string options = "--steps 100 -p executed_steps=4 --no-remedies";
+  const std::string script = "train_with_habit.py {batch} none";
+  Json earlier = run("run --json -d sim:t4 " + options, script).json();
+  Json& stored = earlier.at("cells").at(0);
+  const Json max_batch = std::exchange(stored.at("max_batch"), 9999);
+  const auto resumed_max_batch = [&] {
+    folder.write("r.json", earlier.dump());
+    return cell_of(options + " --resume --out r.json", script).at("max_batch");
+  };
+  EXPECT_EQ(resumed_max_batch(), 9999);
+  stored.at("command").at(0) = "/opt/other/bin/python";
+  EXPECT_EQ(resumed_max_batch(), max_batch);
+}
+
 TEST_F(Scripts, CannotOverwriteAFile) {
   const std::string checkpoint = folder.write("checkpoint.pt", "weeks of training");
   const std::string trial = "trial -d sim:t4 --batch 2 --steps 3";
@@ -86,6 +103,14 @@ TEST_F(Scripts, CannotOverwriteAFile) {
   EXPECT_EQ(content_of(checkpoint), "weeks of training");
   EXPECT_EQ(run(trial + " --unconfined", "train_with_habit.py {batch} saves").status, 0);
   EXPECT_NE(content_of(checkpoint), "weeks of training");
+}
+
+TEST_F(Scripts, AreToldWhereToWriteWhenSavingFails) {
+  const std::string script = folder.write("save.py", "import torch\ntorch.save(0, '/dev/a.pt')\n");
+  const Finished finished =
+      oombench(fmt::format("run -d sim:t4 -- {} {} {{batch}}", shell_word(python), script));
+  EXPECT_EQ(finished.status, 2);
+  EXPECT_THAT(finished.err, HasSubstr("Have it write to {scratch}"));
 }
 
 TEST_F(Scripts, ShowTheirOwnFailures) {
