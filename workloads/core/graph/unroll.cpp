@@ -51,6 +51,7 @@ class Unroller {
 
   Graph run() && {
     result_.layers = source_.layers;
+    result_.nodes.reserve(source_.nodes.size());
     copy_tensors();
     const std::span<const Node> nodes = source_.nodes;
     for (std::size_t start = 0, end = 0; start < nodes.size(); start = end) {

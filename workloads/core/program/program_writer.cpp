@@ -40,6 +40,7 @@ ProgramWriter::ProgramWriter(const Graph& graph, const Inputs& inputs, std::int6
     Buffer& buffer = routine.buffers[id];
     buffer.slot = routine.buffers[graph.storage_of(id)].slot;
     buffer.type = graph.tensors[id].type;
+    buffer.shape.reserve(graph.tensors[id].shape.size());
     for (const Dim& extent : graph.tensors[id].shape) {
       buffer.shape.push_back(routine.sizes.intern(extent));
     }

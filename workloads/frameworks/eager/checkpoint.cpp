@@ -1,5 +1,6 @@
 #include "workloads/frameworks/eager/checkpoint.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -65,6 +66,8 @@ struct Block {
 }  // namespace
 
 void recompute_blocks(Graph& step) {
+  const auto is_in_a_block = [](const Node& node) { return node.block != 0; };
+  if (std::none_of(step.nodes.begin(), step.nodes.end(), is_in_a_block)) return;
   const std::vector<Node> nodes = std::exchange(step.nodes, {});
   std::map<std::uint32_t, Block> blocks;
   for (const Node& node : nodes) {

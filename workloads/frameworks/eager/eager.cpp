@@ -124,9 +124,11 @@ Program compile_eager(const Job& job, std::int64_t batch) {
   for (Node& node : std::exchange(graph.nodes, {})) load.push_back(std::move(node));
   trace_step(net, forward, state);
   const Nodes first_step = std::exchange(graph.nodes, {});
+  graph.nodes.reserve(first_step.size());
   trace_step(net, forward, state);
 
   Program program{{.layout = job.options.layout}};
+  program.runs.reserve(load.size() + first_step.size() + graph.nodes.size());
   SlotRegister slots;
   ProgramWriter writer(graph, job.inputs, batch, program, slots);
   const WorkspacePolicy policy = job.options.conv_search;

@@ -1,5 +1,6 @@
 #include "workloads/frameworks/eager/hidden_copies.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -45,6 +46,8 @@ void copy_before_flattening(Graph& forward) {
 }
 
 void choose_attention_kernels(Graph& forward, int compute_capability) {
+  const auto is_attention = [](const Node& node) { return node.op == Op::attention; };
+  if (std::none_of(forward.nodes.begin(), forward.nodes.end(), is_attention)) return;
   for (Node& original : std::exchange(forward.nodes, {})) {
     Node& node = forward.nodes.emplace_back(std::move(original));
     if (node.op != Op::attention) continue;
@@ -61,6 +64,8 @@ void choose_attention_kernels(Graph& forward, int compute_capability) {
 }
 
 void copy_strided_operands(Graph& step) {
+  const auto is_strided = [](const Node& node) { return node.attributes.strided; };
+  if (std::none_of(step.nodes.begin(), step.nodes.end(), is_strided)) return;
   std::set<TensorId> strided;
   std::map<TensorId, TensorId> copies;
   for (Node& node : std::exchange(step.nodes, {})) {
