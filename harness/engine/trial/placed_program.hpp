@@ -20,8 +20,8 @@ bool has_lasting_blocks(const TrialSpec& spec);
 
 /// The job's program at the spec's batch, with its planted input, and with what PyTorch allocates
 /// inside operators on that card: cuBLAS's workspaces, and the staging of sums. An ideal device has
-/// no libraries, and gets neither. A thread keeps its latest program, so asking again costs
-/// nothing.
+/// no libraries, and gets neither. Each thread keeps its latest program, and shares it with the
+/// others, so asking again costs nothing.
 std::shared_ptr<const Program> program_of(const TrialSpec& spec);
 
 }  // namespace oombench::engine
