@@ -36,6 +36,12 @@ class ShippedResultsTest(unittest.TestCase):
                     cells = update_results.read(RESULTS / f"simulated/{sweep.name}.json")["cells"]
                     self.assertEqual([(c["definition"], c["outcome"]) for c in cells], expected)
 
+    @needs_oombench
+    def test_a_sweep_rejects_the_batch_that_real_pytorch_refuted_on_a_b200(self):
+        sweep = "run -d sim:b200 -w mask-rcnn --precision amp --batch 139 --steps 100 --no-remedies"
+        finished = subprocess.run([OOMBENCH, *sweep.split(), "--json"], capture_output=True)
+        self.assertIn(json.loads(finished.stdout)["cells"][0]["safe"][0]["batch"], range(1, 139))
+
     def test_the_folder_stays_under_15_mb(self):
         self.assertLess(sum(path.stat().st_size for path in RESULTS.rglob("*")), 15_000_000)
 
