@@ -97,9 +97,13 @@ class CardSweep {
   void log(const std::string& line) const { observer_.log(card_, line); }
 
   void announce(double seconds) const {
-    if (cells_.front().request.workload->script)
-      return log(
-          fmt::format("Running the script about four times on {}.", printable(target_.device())));
+    if (cells_.front().request.workload->script) {
+      return log(fmt::format("Running the script {} on {}.",
+                             document_.settings.search.empty()
+                                 ? "about four times"
+                                 : "three times for each of about a dozen values",
+                             printable(target_.device())));
+    }
     const std::size_t count = document_.missing.size();
     log(fmt::format("Sweeping {} {} on {}, up to {} steps. Expect about {}{}.", count,
                     count == 1 ? "cell" : "cells", printable(target_.device()),

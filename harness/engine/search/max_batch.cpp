@@ -80,12 +80,13 @@ std::int64_t find_max_batch(Evidence& evidence) {
   return evidence.first_passing(downwards).value().batch;
 }
 
-std::int64_t edge_near(std::int64_t guess, const std::function<bool(std::int64_t)>& passes) {
+std::int64_t edge_near(std::int64_t guess, const std::function<bool(std::int64_t)>& passes,
+                       std::int64_t first_rise) {
   std::int64_t low = guess;
-  std::int64_t high = guess + 1;
+  std::int64_t high = guess + first_rise;
   for (std::int64_t stride = 1; low > 0 && !passes(low); stride *= 2)
     high = std::exchange(low, std::max<std::int64_t>(low - stride, 0));
-  for (std::int64_t stride = 1; high > guess && passes(high); stride *= 2)
+  for (std::int64_t stride = first_rise; high > guess && passes(high); stride *= 2)
     low = std::exchange(high, high + stride);
   while (high - low > 1) {
     const std::int64_t middle = std::midpoint(low, high);

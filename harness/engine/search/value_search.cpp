@@ -2,11 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "harness/engine/search/max_batch.hpp"
 #include "harness/engine/search/simulated_search.hpp"
 
 namespace oombench::engine {
 namespace {
+
+/// Keeps the six highest bits, which loses less than 1/32.
+std::int64_t rounded_down(std::int64_t value) {
+  const auto unit =
+      static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(value)) / 32);
+  return unit > 1 ? value / unit * unit : value;
+}
 
 class ValueSearch {
  public:
@@ -51,6 +60,9 @@ class ValueSearch {
     SimulatedSearch search;
   };
 
+  /// Each value then costs several runs of the script, so the search takes coarser steps.
+  [[nodiscard]] bool runs_script() const { return cell_.request.workload->script.has_value(); }
+
   /// The confirming seeds see only the value that the search seeds chose. If they fail it, the
   /// search goes on from 1% lower, and that counts as another attempt.
   SafeBatch settle(std::int64_t highest, std::int64_t steps) {
@@ -72,17 +84,20 @@ class ValueSearch {
   std::int64_t edge(std::int64_t guess, std::int64_t highest,
                     const std::function<bool(Candidate&)>& passes) {
     const std::int64_t base = lowest_ - 1;
-    return base + edge_near(guess - base, [&](std::int64_t offset) {
-             if (base + offset > highest) return false;
-             Candidate* candidate = at_or_below(base + offset);
-             // Below the cell's own value, an input is then too small for the network.
-             return candidate != nullptr ? passes(*candidate) : base + offset < start_;
-           });
+    const auto passes_at = [&](std::int64_t offset) {
+      if (base + offset > highest) return false;
+      Candidate* candidate = at_or_below(base + offset);
+      // Below the cell's own value, an input is then too small for the network.
+      return candidate != nullptr ? passes(*candidate) : base + offset < start_;
+    };
+    const std::int64_t first_rise = runs_script() ? std::max<std::int64_t>(guess, 1) : 1;
+    return base + edge_near(guess - base, passes_at, first_rise);
   }
 
   /// Some networks take only multiples of their stride. Null if no value just below is valid.
   Candidate* at_or_below(std::int64_t value) {
     constexpr std::int64_t kLargestStride = 128;
+    if (runs_script()) value = rounded_down(value);
     for (std::int64_t tried = value; tried >= lowest_ && tried > value - kLargestStride; --tried) {
       const auto [entry, is_new] = candidates_.try_emplace(tried);
       if (is_new) entry->second = make_candidate(tried);

@@ -13,7 +13,7 @@ Cell with_value(const Cell& cell, const std::string& key, std::int64_t value);
 
 /// For each length, the largest value of the settings' parameter at which their batch is safe in
 /// simulation. It bisects, and so assumes that a larger value never needs less memory. A length
-/// with no such value gets the batch 0. Throws Unsettled.
+/// with no such value gets the batch 0. A script's value is found to within 1/32. Throws Unsettled.
 std::vector<SafeBatch> find_safe_values(const Cell& cell, const Target& target,
                                         const Evidence& simulation, const SweepSettings& settings);
 

@@ -4,7 +4,11 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/text.hpp"
+#include "harness/engine/search/value_search.hpp"
+#include "harness/gpu/host/discovery.hpp"
+#include "harness/pytorch/script_workload.hpp"
 #include "tests/support/programs.hpp"
+#include "workloads/core/definition/recording.hpp"
 
 namespace oombench::test {
 namespace {
@@ -61,6 +65,35 @@ TEST(ValueSearch, FindsAValueThatIsSafeWhereTheNextIsNot) {
     EXPECT_EQ(oombench(fmt::format("run {} -p size={}", run, size + stride)).status, 1) << cell;
   }
   EXPECT_EQ(oombench("run -d sim:t4 -w vgg16 --batch 1000000 --search size").status, 1);
+}
+
+TEST(ValueSearch, TriesFewValuesOfAScriptAndLosesLittleByIt) {
+  // Each step allocates one tensor, of as many MiB as the value.
+  auto script = std::make_shared<Workload>(
+      pytorch::script_workload({"train", "{batch}", "{mib}"}, {}, "mib", true));
+  int recordings = 0;
+  script->script.value().record = [&](const Arguments& arguments) {
+    ++recordings;
+    const Recording::Events step = {
+        {.bytes = std::get<std::int64_t>(arguments.values.at("mib")) * kMiB},
+        {.kind = RecordedEvent::Kind::free}};
+    return std::make_shared<Recording>(Recording{.sites = {"train"},
+                                                 .first_step = step,
+                                                 .later_steps = {step},
+                                                 .order = {0},
+                                                 .slot_count = 1});
+  };
+  const engine::Cell cell = engine::make_cell({.workload = script});
+  const engine::Target target = gpu::open_target(gpu::simulated_card("t4"), 1);
+  const engine::TrialSpec spec = target.place(cell.spec, 5);
+  const SweepSettings settings{.steps = {100}, .headroom_percent = 5, .batch = 1, .search = "mib"};
+  const auto found =
+      engine::find_safe_values(cell, target, engine::Evidence(spec, *target.runner), settings);
+
+  const Bytes bytes = found.at(0).value.value() * kMiB;
+  EXPECT_LE(bytes, spec.room_bytes());
+  EXPECT_GT(bytes, spec.room_bytes() / 32 * 31);
+  EXPECT_LE(recordings, 16);
 }
 
 TEST(Night, FailsOnAProductionBatchThatIsNotSafe) {
