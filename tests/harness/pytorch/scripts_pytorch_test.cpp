@@ -7,6 +7,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/cli/cell_options.hpp"
+#include "harness/pytorch/protocol.hpp"
 #include "tests/support/programs.hpp"
 
 namespace oombench::test {
@@ -79,6 +80,39 @@ TEST_F(Scripts, ABatchThatRanTooFewStepsIsNotConfirmed) {
   const Json cell = cell_of("--steps 100", "train_with_habit.py {batch} has-little-data 512");
   ASSERT_GT(cell["safe"][0]["batch"], 100);
   EXPECT_THAT(cell["notes"].dump(), HasSubstr("that batch is only simulated"));
+}
+
+TEST_F(Scripts, AreCreditedToACardOnlyIfItRanTheirSafeBatch) {
+  // oombench takes the double for a real card. This gives the script the virtual card in its place.
+  const std::string launcher = folder.write("launch.py", R"(
+import json, os, sys
+settings = json.loads(os.environ["OOMBENCH_SCRIPT"]) | {"virtual_library": sys.argv[1]}
+os.environ["OOMBENCH_SCRIPT"] = json.dumps(settings)
+del os.environ["LD_LIBRARY_PATH"]
+os.environ["OOMBENCH_VIRTUAL_CARD"] = sys.argv[2]
+os.execv(sys.argv[3], sys.argv[3:])
+)");
+  const std::string command = fmt::format(
+      "{0} -I {1} {2} {3} {0} {4} {{batch}}", shell_word(python), launcher,
+      shell_word((build_folder() / "bin/oombench-pytorch/virtual_card.so").string()),
+      shell_word(pytorch::setup_to_text({.card = engine::find_card("t4")})),
+      shell_word((source_folder() / "tests/data/scripts/train_with_habit.py").string()));
+  const auto cell_with = [&](const char* habit) {
+    const Finished finished = under_double(
+        "total_mib=8192",
+        fmt::format("run --json -d cuda:0 --steps 100 --no-remedies -p executed_steps=4 -- {} {}",
+                    command, habit));
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    return finished.json().at("cells").at(0);
+  };
+  const Json confirmed = cell_with("none");
+  EXPECT_EQ(confirmed["source"], "simulated") << "the double is no measurement";
+  EXPECT_FALSE(confirmed["timing"].is_null());
+  EXPECT_THAT(confirmed["notes"].dump(), HasSubstr("The max batch is simulated"));
+  EXPECT_EQ(confirmed["safe"][0]["seeds_simulated"], true);
+  const Json unconfirmed = cell_with("has-little-data 256");
+  EXPECT_THAT(unconfirmed["notes"].dump(), ::testing::Not(HasSubstr("The card ran")));
+  EXPECT_TRUE(unconfirmed["timing"].is_null());
 }
 
 TEST_F(Scripts, AreSweptAgainOnResumingUnderAnotherPython) {
