@@ -101,7 +101,7 @@ class CardSweep {
       return log(fmt::format("Running the script {} on {}.",
                              document_.settings.search.empty()
                                  ? "about four times"
-                                 : "three times for each of about a dozen values",
+                                 : "three times for each of 10 to 20 values",
                              printable(target_.device())));
     }
     const std::size_t count = document_.missing.size();
