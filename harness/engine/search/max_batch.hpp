@@ -34,7 +34,8 @@ inline std::int64_t next_batch_below(std::int64_t batch) {
 std::int64_t find_max_batch(Evidence& evidence);
 
 /// A batch that passes where the next does not, sought outwards from `guess`. It is for trials that
-/// are too dear for `find_max_batch`. Batch 0 passes without being asked.
+/// are too dear for `find_max_batch`. Batch 0 passes without being asked. The strides double, and
+/// those upwards begin at `first_rise`.
 std::int64_t edge_near(std::int64_t guess, const std::function<bool(std::int64_t)>& passes,
                        std::int64_t first_rise = 1);
 
