@@ -25,6 +25,8 @@ struct PoolRequest {
   static constexpr std::uint32_t kFree = ~0U;
   std::uint32_t slot = 0;
   std::uint32_t size_index = kFree;
+
+  bool operator==(const PoolRequest&) const = default;
 };
 
 /// One piece of a pool: the lengths of its stretches, in use and free by turns. The first may be 0.
@@ -112,14 +114,29 @@ class Allocator {
   virtual bool place(Allocation& allocation) = 0;
   virtual void release(const Allocation& allocation) = 0;
 
+  /// Has the effect of `place` and then `release`. A pool can do that without cutting a block.
+  virtual bool place_and_release(Allocation& allocation) {
+    if (!place(allocation)) return false;
+    release(allocation);
+    return true;
+  }
+
   template <typename Self>
   static std::size_t serve_as(Self& self, std::span<const PoolRequest> requests, const Bytes* sizes,
                               Allocation* slots) {
-    for (const PoolRequest& request : requests) {
+    for (std::size_t at = 0; at < requests.size(); ++at) {
+      const PoolRequest request = requests[at];
+      Allocation& slot = slots[request.slot];
       if (request.size_index == PoolRequest::kFree) {
-        vacate(self, slots[request.slot]);
-      } else if (!fill(self, slots[request.slot], sizes[request.size_index])) [[unlikely]] {
-        return &request - requests.data();
+        vacate(self, slot);
+      } else if (at + 1 < requests.size() && requests[at + 1] == PoolRequest{request.slot} &&
+                 slot.requested_bytes == 0) {
+        // The next request frees it again, as with a convolution's workspace.
+        if (!fill_and_vacate(self, sizes[request.size_index])) [[unlikely]]
+          return at;
+        ++at;
+      } else if (!fill(self, slot, sizes[request.size_index])) [[unlikely]] {
+        return at;
       }
     }
     return requests.size();
@@ -137,11 +154,18 @@ class Allocator {
       slot.requested_bytes = 0;
       return false;
     }
-    AllocatorStats& stats = self.stats_;
-    stats.requested.add(bytes);
-    stats.address_hash =
-        (stats.address_hash ^ (static_cast<std::uint64_t>(slot.address) >> 8U)) * 1099511628211ULL;
-    ++stats.events;
+    self.count_placed(slot);
+    return true;
+  }
+
+  template <typename Self>
+  static bool fill_and_vacate(Self& self, Bytes bytes) {
+    if (bytes <= 0) return true;
+    Allocation allocation{.requested_bytes = bytes};
+    if (!self.place_and_release(allocation)) [[unlikely]]
+      return false;
+    self.count_placed(allocation);
+    self.count_released(allocation);
     return true;
   }
 
@@ -149,10 +173,21 @@ class Allocator {
   static void vacate(Self& self, Allocation& slot) {
     if (slot.requested_bytes == 0) [[unlikely]]
       return;
-    self.stats_.requested.remove(slot.requested_bytes);
-    ++self.stats_.events;
+    self.count_released(slot);
     self.release(slot);
     slot.requested_bytes = 0;
+  }
+
+  void count_placed(const Allocation& allocation) {
+    stats_.requested.add(allocation.requested_bytes);
+    stats_.address_hash ^= static_cast<std::uint64_t>(allocation.address) >> 8U;
+    stats_.address_hash *= 1099511628211ULL;
+    ++stats_.events;
+  }
+
+  void count_released(const Allocation& allocation) {
+    stats_.requested.remove(allocation.requested_bytes);
+    ++stats_.events;
   }
 };
 

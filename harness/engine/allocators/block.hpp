@@ -20,7 +20,7 @@ struct alignas(64) Block {
   Bytes size = 0;
   Block* before = nullptr;  ///< Neighbours in the segment.
   Block* after = nullptr;
-  Block* previous = nullptr;  ///< Neighbours in the FreeIndex, while free.
+  Block** link = nullptr;  ///< While free: what points to it in the FreeIndex, and what follows.
   Block* next = nullptr;
   std::int64_t freed_at = 0;  ///< By its pool's clock.
   std::uint16_t bin = 0;

@@ -24,7 +24,7 @@ class BlockHeap {
   }
   /// The free block after this one in that order, and the last of all; or null.
   [[nodiscard]] Block* next_free(const Block* block) const {
-    return free_[block->pool].first_from(block->size, block->address + 1);
+    return free_[block->pool].after(block);
   }
   [[nodiscard]] Block* largest_free(Pool pool) const { return free_[pool].last(); }
   [[nodiscard]] std::vector<Block*> free_blocks() const;
@@ -32,6 +32,7 @@ class BlockHeap {
 
   /// A free block's age is how far its pool's clock has advanced since it last changed.
   void advance_clock(Pool pool) { ++clocks_[pool]; }
+  void reset_age(Block* block) { block->freed_at = clocks_[block->pool]; }
   [[nodiscard]] std::int64_t age_of(const Block* block) const {
     return clocks_[block->pool] - block->freed_at;
   }
@@ -55,16 +56,23 @@ class BlockHeap {
   /// Frees a live block, and merges it with its free neighbours.
   void release(Block* block) {
     FreeIndex& index = free_[block->pool];
+    Block* before = block->before;
+    Block* after = block->after;
+    Bytes size = block->size;
+    if (after->is_free()) {
+      index.erase(after);
+      size += after->size;
+      recycle(std::exchange(after, after->after));
+    }
+    if (before->is_free()) {
+      index.erase(before);
+      size += before->size;
+      recycle(std::exchange(block, before));
+    }
     block->state = Block::State::free;
-    if (block->after->is_free()) {
-      index.erase(block->after);
-      absorb_next(block);
-    }
-    if (block->before->is_free()) {
-      block = block->before;
-      index.erase(block);
-      absorb_next(block);
-    }
+    block->size = size;
+    block->after = after;
+    after->before = block;
     list_free(block);
   }
 
@@ -79,7 +87,7 @@ class BlockHeap {
 
  private:
   void list_free(Block* block) {
-    block->freed_at = clocks_[block->pool];
+    reset_age(block);
     free_[block->pool].insert(block);
   }
   /// Enters a free block or a hole in the index for its kind, or takes it out.

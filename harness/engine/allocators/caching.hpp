@@ -30,6 +30,14 @@ class CachingAllocator : public Allocator {
     allocation.block = block;
   }
 
+  /// The same, for a caller that frees them at once. The block would only be cut and merge again.
+  void hand_out_and_release(Block* block, Bytes size, Allocation& allocation) {
+    heap_.reset_age(block);
+    stats_.allocated.add(size);
+    stats_.allocated.remove(size);
+    allocation.address = block->address;
+  }
+
   void release(const Allocation& allocation) final {
     stats_.allocated.remove(allocation.block->size);
     heap_.release(allocation.block);

@@ -2,15 +2,11 @@
 
 namespace oombench::engine {
 
-FreeIndex::FreeIndex() {
-  for (Block& head : heads_)
-    head = {.size = std::numeric_limits<Bytes>::max(), .previous = &head, .next = &head};
-}
-
 Block* FreeIndex::last() const {
   for (std::size_t word = occupied_.size(); word-- > 0;) {
-    if (occupied_[word] != 0)
-      return heads_[word * 64 + std::bit_width(occupied_[word]) - 1].previous;
+    if (occupied_[word] == 0) continue;
+    Block* first = firsts_[word * 64 + std::bit_width(occupied_[word]) - 1];
+    return last_before(first, end_.size, end_.address);
   }
   return nullptr;
 }
@@ -23,7 +19,7 @@ Block* FreeIndex::from_landmark(Block* reached, Bytes size, Address address) con
     Block* nearest = std::prev(above)->second;
     if (precedes(reached, nearest->size, nearest->address)) block = nearest;
   }
-  for (int steps = 1; precedes(block, size, address); block = block->next, ++steps) {
+  for (int steps = 1; precedes(block->next, size, address); block = block->next, ++steps) {
     if (steps % kLandmarkSpacing != 0) continue;
     block->is_landmark = true;
     landmarks_.emplace(std::pair(block->size, block->address), block);

@@ -10,25 +10,31 @@
 
 namespace oombench::engine {
 
-/// Free blocks in order of (size, address). A sweep spends most of its time here.
+/// Free blocks in order of (size, address). A sweep spends most of its time here, and most of that
+/// on mispredicted branches.
 ///
-/// Sizes fall into narrow bins under a bitmap. Each bin is a sorted ring, usually of one or two
-/// blocks. A long walk along a ring leaves landmarks in a tree, from which later walks start, so a
-/// million blocks of one size stay logarithmic.
+/// Sizes fall into bins under a bitmap. Each bin is a sorted list, and is so narrow that a search
+/// or an insertion seldom goes past its first block. A long walk along a list leaves landmarks in a
+/// tree, from which later walks start, so a million blocks of one size stay logarithmic.
 class FreeIndex {
  public:
-  FreeIndex();
+  FreeIndex() { firsts_.fill(&end_); }
   FreeIndex(const FreeIndex&) = delete;
   FreeIndex& operator=(const FreeIndex&) = delete;
 
   void insert(Block* block) {
     const unsigned bin = bin_of(block->size);
-    Block* next = first_in_bin(bin, block->size, block->address);
-    block->bin = static_cast<std::uint16_t>(bin);
+    Block** link = &firsts_[bin];
+    Block* next = *link;
+    if (precedes(next, block->size, block->address)) [[unlikely]] {
+      link = &last_before(next, block->size, block->address)->next;
+      next = *link;
+    }
+    *link = block;
+    next->link = &block->next;
     block->next = next;
-    block->previous = next->previous;
-    next->previous->next = block;
-    next->previous = block;
+    block->link = link;
+    block->bin = static_cast<std::uint16_t>(bin);
     occupied_[bin / 64] |= std::uint64_t{1} << (bin % 64);
   }
 
@@ -36,31 +42,35 @@ class FreeIndex {
   void erase(Block* block) {
     if (block->is_landmark) [[unlikely]]
       forget(block);
-    block->previous->next = block->next;
-    block->next->previous = block->previous;
-    const auto is_emptied = static_cast<std::uint64_t>(block->previous == block->next);
-    occupied_[block->bin / 64] &= ~(is_emptied << (block->bin % 64U));
+    const unsigned bin = block->bin;
+    Block** link = block->link;
+    Block* next = block->next;
+    *link = next;
+    next->link = link;
+    // No branch, and no load of what was just stored: both are slow here.
+    const auto was_first = static_cast<std::uint64_t>(link == &firsts_[bin]);
+    const auto was_last = static_cast<std::uint64_t>(next == &end_);
+    occupied_[bin / 64] ^= (was_first & was_last) << (bin % 64);
   }
 
-  /// The first block not before (size, address), or null.
-  [[nodiscard]] Block* first_from(Bytes size,
-                                  Address address = std::numeric_limits<Address>::min()) const {
-    const unsigned bin = bin_of(size);
-    if (Block* found = first_in_bin(bin, size, address); found != &heads_[bin]) return found;
-    unsigned word = bin / 64;
-    std::uint64_t later = occupied_[word] & (~std::uint64_t{1} << (bin % 64));
-    while (later == 0) {
-      if (++word == occupied_.size()) return nullptr;
-      later = occupied_[word];
-    }
-    return heads_[word * 64 + std::countr_zero(later)].next;
+  /// The first block of at least `size`, or null.
+  [[nodiscard]] Block* first_from(Bytes size) const {
+    Block* block = first_from_bin(bin_of(size));
+    if (block == nullptr || block->size >= size) [[likely]]
+      return block;
+    return after(last_before(block, size, std::numeric_limits<Address>::min()));
+  }
+
+  /// Or null.
+  [[nodiscard]] Block* after(const Block* block) const {
+    return block->next != &end_ ? block->next : first_from_bin(block->bin + 1);
   }
 
   /// Or null.
   [[nodiscard]] Block* last() const;
 
  private:
-  static constexpr unsigned kBinBits = 3;  // Eight bins for each power of two.
+  static constexpr unsigned kBinBits = 6;  // 64 bins for each power of two.
   static constexpr unsigned kBins = 64U << kBinBits;
   static constexpr int kLongWalk = 48;
 
@@ -70,14 +80,25 @@ class FreeIndex {
     return static_cast<unsigned>(bits >> (52 - kBinBits)) - (1023U << kBinBits);
   }
 
+  /// Compares (size, address) in one step: a lower address counts as one byte less.
   static bool precedes(const Block* block, Bytes size, Address address) {
-    return block->size < size || (block->size == size && block->address < address);
+    return block->size - static_cast<Bytes>(block->address < address) < size;
   }
 
-  /// The bin's head if there is none. A head is larger than any size, and so ends every walk.
-  [[nodiscard]] Block* first_in_bin(unsigned bin, Bytes size, Address address) const {
-    Block* block = heads_[bin].next;
-    for (int steps = 0; precedes(block, size, address); block = block->next) {
+  /// The first block in this bin or a later one, or null.
+  [[nodiscard]] Block* first_from_bin(unsigned bin) const {
+    unsigned word = bin / 64;
+    std::uint64_t bins = occupied_[word] & (~std::uint64_t{0} << (bin % 64));
+    while (bins == 0) {
+      if (++word == occupied_.size()) return nullptr;
+      bins = occupied_[word];
+    }
+    return firsts_[word * 64 + std::countr_zero(bins)];
+  }
+
+  /// The last block of a bin that precedes (size, address), given one that does.
+  [[nodiscard]] Block* last_before(Block* block, Bytes size, Address address) const {
+    for (int steps = 0; precedes(block->next, size, address); block = block->next) {
       if (++steps == kLongWalk) [[unlikely]]
         return from_landmark(block, size, address);
     }
@@ -87,8 +108,11 @@ class FreeIndex {
   [[gnu::noinline]] Block* from_landmark(Block* reached, Bytes size, Address address) const;
   [[gnu::noinline]] void forget(Block* landmark);
 
-  std::array<Block, kBins> heads_;
+  /// Ends every list, and precedes nothing. Its link is written, and never read.
+  Block end_{.address = std::numeric_limits<Address>::max(),
+             .size = std::numeric_limits<Bytes>::max()};
   std::array<std::uint64_t, kBins / 64> occupied_{};
+  std::array<Block*, kBins> firsts_{};
   mutable std::map<std::pair<Bytes, Address>, Block*> landmarks_;
 };
 

@@ -34,11 +34,17 @@ std::size_t PyTorchAllocator::serve(std::span<const PoolRequest> requests, const
 
 bool PyTorchAllocator::place(Allocation& allocation) {
   const Bytes size = rounded(allocation.requested_bytes);
-  Block* block = search(size);
-  if (block == nullptr) [[unlikely]]
-    block = obtain(size);
+  Block* block = block_for(size);
   if (block == nullptr) return false;
-  hand_out(block, splits(block->pool, block->size, size) ? size : block->size, allocation);
+  hand_out(block, share_of(*block, size), allocation);
+  return true;
+}
+
+bool PyTorchAllocator::place_and_release(Allocation& allocation) {
+  const Bytes size = rounded(allocation.requested_bytes);
+  Block* block = block_for(size);
+  if (block == nullptr) return false;
+  hand_out_and_release(block, share_of(*block, size), allocation);
   return true;
 }
 
@@ -48,6 +54,13 @@ Bytes PyTorchAllocator::rounded(Bytes bytes) const {
     return (bytes + kBlockQuantum - 1) & -kBlockQuantum;
   return round_up(
       bytes, static_cast<Bytes>(std::bit_floor(static_cast<std::uint64_t>(bytes))) / divisions);
+}
+
+Block* PyTorchAllocator::block_for(Bytes size) {
+  Block* block = search(size);
+  if (block == nullptr) [[unlikely]]
+    block = obtain(size);
+  return block;
 }
 
 Block* PyTorchAllocator::search(Bytes size) {

@@ -29,9 +29,12 @@ class PyTorchAllocator final : public CachingAllocator {
  private:
   friend Allocator;
   [[gnu::flatten]] bool place(Allocation& allocation) override;
+  bool place_and_release(Allocation& allocation) override;
 
   [[nodiscard]] Bytes rounded(Bytes bytes) const;
-  /// These return a free block that can hold `size`, or null.
+  /// These return a free block that can hold `size`, or null. The first searches the cache, and
+  /// then obtains memory from the device.
+  Block* block_for(Bytes size);
   Block* search(Bytes size);
   [[gnu::noinline]] Block* obtain(Bytes size);
   Block* grow(Bytes size);
@@ -39,6 +42,10 @@ class PyTorchAllocator final : public CachingAllocator {
   /// Whether a block of `size` is cut from `room`, or takes all of it.
   [[nodiscard]] bool splits(BlockHeap::Pool pool, Bytes room, Bytes size) const {
     return room - size >= least_tail_bytes_[pool] && size < least_unsplit_bytes_;
+  }
+  /// How much of a free block a request of `size` takes.
+  [[nodiscard]] Bytes share_of(const Block& block, Bytes size) const {
+    return splits(block.pool, block.size, size) ? size : block.size;
   }
 
   bool restore_pages(BlockHeap::Pool pool, std::span<const HeldSegment> segments, bool with_cache,

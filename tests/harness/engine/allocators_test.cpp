@@ -50,6 +50,45 @@ TEST_P(AllocatorContract, NeverOverlapsAndKeepsItsBooks) {
   });
 }
 
+// A stretch has a shortcut for memory that is freed at once.
+TEST_P(AllocatorContract, ServesAStretchAsItServesSingleRequests) {
+  constexpr std::uint32_t kSlots = 12;
+  expect_always(40, [&] {
+    const DeviceSetup setup{find_card("t4"), any_in(40, 400) * kMiB};
+    std::vector<Bytes> sizes;
+    std::vector<PoolRequest> requests;
+    while (requests.size() < 400) {
+      const auto slot = static_cast<std::uint32_t>(any_in(0, kSlots - 1));
+      const std::int64_t kind = any_in(0, 2);
+      if (kind != 0) requests.push_back({slot, static_cast<std::uint32_t>(sizes.size())});
+      if (kind != 1) requests.push_back({slot, PoolRequest::kFree});
+      sizes.push_back(any_in(0, 20) == 0 ? 0 : any_in(1, Bytes{1} << any_in(18, 27)));
+    }
+
+    const auto outcome_in_stretches_of = [&](std::size_t length) {
+      SimulatedDevice device(setup);
+      const auto allocator = make_allocator(AllocatorConfig::parse(GetParam()), device, setup);
+      std::vector<Allocation> slots(kSlots);
+      Fingerprint outcome;
+      for (std::size_t at = 0; at < requests.size();) {
+        const auto stretch =
+            std::span(requests).subspan(at, std::min(length, requests.size() - at));
+        const std::size_t served = allocator->serve(stretch, sizes.data(), slots.data());
+        at += served;
+        if (served < stretch.size()) outcome.push_back(static_cast<std::int64_t>(at++));
+      }
+      const AllocatorStats& stats = allocator->stats();
+      for (const Gauge& gauge : {stats.requested, stats.allocated, stats.reserved})
+        outcome.insert(outcome.end(), {gauge.current(), gauge.peak()});
+      outcome.insert(outcome.end(), {stats.events, stats.device_mallocs, stats.device_frees,
+                                     static_cast<std::int64_t>(stats.address_hash)});
+      allocator->fingerprint(outcome);
+      return outcome;
+    };
+    RC_ASSERT(outcome_in_stretches_of(requests.size()) == outcome_in_stretches_of(1));
+  });
+}
+
 TEST_P(AllocatorContract, RecoversItsCacheForALargerRequest) {
   SimulatedDevice device(ideal_card(kGiB));
   const auto allocator =
@@ -105,21 +144,23 @@ TEST(FreeIndex, AgreesWithAnOrderedSet) {
     FreeIndex index;
     std::set<std::tuple<Bytes, Address, Block*>> model;
     const Bytes spread = any_in(0, 1) == 0 ? 2 : Bytes{1} << any_in(0, 60);
+    const Bytes least = any_in(0, 1) == 0 ? 1 : kMiB;  // From 1 MiB, close sizes share a bin.
     for (int round = 0; round < 1500; ++round) {
       const std::int64_t id = any_in(0, std::ssize(blocks) - 1);
       Block* block = &blocks[id];
       if (model.erase({block->size, block->address, block}) != 0) {
         index.erase(block);
       } else {
-        *block = {.address = any_in(-9, 9) * 600 + id, .size = any_in(1, spread)};
+        *block = {.address = any_in(-9, 9) * 600 + id, .size = least + any_in(0, spread)};
         model.emplace(block->size, block->address, block);
         index.insert(block);
       }
-      const Bytes size = any_in(1, spread);
-      const Address address = any_in(-6400, 6400);
-      const auto expected = model.lower_bound({size, address, nullptr});
-      RC_ASSERT(index.first_from(size, address) ==
-                (expected == model.end() ? nullptr : std::get<2>(*expected)));
+      const Bytes size = least + any_in(0, spread);
+      const auto block_at = [&](auto it) { return it == model.end() ? nullptr : std::get<2>(*it); };
+      const auto first = model.lower_bound({size, std::numeric_limits<Address>::min(), nullptr});
+      RC_ASSERT(index.first_from(size) == block_at(first));
+      if (const auto it = model.find({block->size, block->address, block}); it != model.end())
+        RC_ASSERT(index.after(block) == block_at(std::next(it)));
       RC_ASSERT(index.last() == (model.empty() ? nullptr : std::get<2>(*model.rbegin())));
     }
   });
