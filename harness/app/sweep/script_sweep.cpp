@@ -63,6 +63,12 @@ class ScriptSweep {
     describe_run(result, script_, cell.settings.parameters, spec, target_);
     if (longest.batch == kLargestScriptBatch)
       result.notes.emplace_back("No larger batch of a script is tried.");
+    if (longest.value) {
+      result.notes.push_back(
+          fmt::format("A script is tried only at values up to 3% apart, so a slightly larger {} "
+                      "may be safe too.",
+                      settings_.search));
+    }
     if (unconfirmed_batch_) {
       result.notes.push_back(fmt::format(
           "The script ended before its third step at batch {}, so that batch is only simulated. It "
