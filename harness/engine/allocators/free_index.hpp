@@ -10,8 +10,7 @@
 
 namespace oombench::engine {
 
-/// Free blocks in order of (size, address). A sweep spends most of its time here, and most of that
-/// on mispredicted branches.
+/// Free blocks in order of (size, address). A sweep spends most of its time here.
 ///
 /// Sizes fall into bins under a bitmap. Each bin is a sorted list, and is so narrow that a search
 /// or an insertion seldom goes past its first block. A long walk along a list leaves landmarks in a

@@ -36,7 +36,7 @@ bool PyTorchAllocator::place(Allocation& allocation) {
   const Bytes size = rounded(allocation.requested_bytes);
   Block* block = block_for(size);
   if (block == nullptr) return false;
-  hand_out(block, share_of(*block, size), allocation);
+  hand_out(block, share_of(block->pool, block->size, size), allocation);
   return true;
 }
 
@@ -44,7 +44,7 @@ bool PyTorchAllocator::place_and_release(Allocation& allocation) {
   const Bytes size = rounded(allocation.requested_bytes);
   Block* block = block_for(size);
   if (block == nullptr) return false;
-  hand_out_and_release(block, share_of(*block, size), allocation);
+  hand_out_and_release(block, share_of(block->pool, block->size, size), allocation);
   return true;
 }
 

@@ -39,13 +39,10 @@ class PyTorchAllocator final : public CachingAllocator {
   [[gnu::noinline]] Block* obtain(Bytes size);
   Block* grow(Bytes size);
 
-  /// Whether a block of `size` is cut from `room`, or takes all of it.
-  [[nodiscard]] bool splits(BlockHeap::Pool pool, Bytes room, Bytes size) const {
-    return room - size >= least_tail_bytes_[pool] && size < least_unsplit_bytes_;
-  }
-  /// How much of a free block a request of `size` takes.
-  [[nodiscard]] Bytes share_of(const Block& block, Bytes size) const {
-    return splits(block.pool, block.size, size) ? size : block.size;
+  /// What a request of `size` takes from `room`: just that, or all of it if the rest is not split
+  /// off.
+  [[nodiscard]] Bytes share_of(BlockHeap::Pool pool, Bytes room, Bytes size) const {
+    return room - size >= least_tail_bytes_[pool] && size < least_unsplit_bytes_ ? size : room;
   }
 
   bool restore_pages(BlockHeap::Pool pool, std::span<const HeldSegment> segments, bool with_cache,

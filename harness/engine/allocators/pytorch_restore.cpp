@@ -88,8 +88,7 @@ Bytes PyTorchAllocator::size_of_held(const HeldSegment& segment, std::size_t ind
   const bool is_last = index + 1 == segment.blocks.size();
   const Bytes room = (is_last ? segment.size : segment.blocks[index + 1].offset) - held.offset;
   if (held.size > 0) return std::min(held.size, room);
-  const Bytes size = rounded(held.requested_bytes);
-  return splits(pool_holding(segment), room, size) ? size : room;
+  return share_of(pool_holding(segment), room, rounded(held.requested_bytes));
 }
 
 Block* PyTorchAllocator::carve(Block* block, Address base, const HeldSegment& segment,
