@@ -17,6 +17,24 @@ inline constexpr int kBlockThreads = 256;
 template <class Value>
 using PerThread = std::array<Value, kBlockThreads>;
 
+/// A local variable with a value for each thread, which no other thread may touch. It starts at
+/// zero.
+template <class Value>
+class Registers {
+ public:
+#ifdef __CUDA_ARCH__
+  OOMBENCH_PORTABLE Value& operator[](int /*thread*/) { return value_; }
+
+ private:
+  Value value_{};
+#else
+  OOMBENCH_PORTABLE Value& operator[](int thread) { return values_[thread]; }
+
+ private:
+  PerThread<Value> values_{};
+#endif
+};
+
 /// Outside `each_thread`, code may read memory but not write it, and every thread must take the
 /// same branches.
 struct Block {

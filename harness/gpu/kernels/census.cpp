@@ -89,6 +89,16 @@ std::int64_t turns(const SampleFarthest& f) {
   return f.subset.shape[1] * per_thread(f.points.shape[1]);
 }
 std::int64_t turns(const WideLogSoftmax& f) { return 3 * per_thread(last_extent(f.to)); }
+std::int64_t turns(const TiledAttend& f) {
+  const TensorRef& keys = f.plain.of.k;
+  return divide_up(keys.shape[1], kTileSide) * keys.shape[2] + 3 * keys.shape[1];
+}
+std::int64_t turns(const TiledAttentionGradient& f) {
+  const Attention& of = f.plain.of;
+  const std::int64_t tokens = std::max(of.q.shape[1], of.k.shape[1]);
+  return divide_up(tokens, kTileSide) * (of.k.shape[2] + of.v.shape[2]) + tokens;
+}
+std::int64_t turns(const TiledSparseConvolution& f) { return turns(f.plain); }
 
 class CountingBackend final : public Backend {
  public:

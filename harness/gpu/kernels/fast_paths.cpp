@@ -134,6 +134,24 @@ bool FastPaths::replace(const PutRows& put, std::int64_t /*count*/) {
   return true;
 }
 
+bool FastPaths::replace(const Attend& attend, std::int64_t /*count*/) {
+  target_.launch(TiledAttend{attend}, TokenTile::count_in(attend.y));
+  return true;
+}
+
+bool FastPaths::replace(const AttentionGradient& gradient, std::int64_t /*count*/) {
+  target_.launch(TiledAttentionGradient{gradient}, TokenTile::count_in(gradient.result));
+  return true;
+}
+
+bool FastPaths::replace(const SparseConvolution& convolution, std::int64_t /*count*/) {
+  const TensorRef& w = convolution.w;
+  if (is_empty(w) || element_count(w) > INT32_MAX) return false;
+  const TiledSparseConvolution tiled{convolution, Divisor(static_cast<std::uint32_t>(w.shape[2]))};
+  target_.launch(tiled, tiled.count());
+  return true;
+}
+
 bool FastPaths::extremum(const Call& call) {
   const TensorRef& x = call.inputs.at(0);
   const int axis = call.attributes.axis;

@@ -32,6 +32,9 @@ class FastPaths final : private Backend {
   bool replace(const LogSoftmax& softmax, std::int64_t lines);
   bool replace(const LogSoftmaxGradient& gradient, std::int64_t lines);
   bool replace(const PutRows& put, std::int64_t count);
+  bool replace(const Attend& attend, std::int64_t count);
+  bool replace(const AttentionGradient& gradient, std::int64_t count);
+  bool replace(const SparseConvolution& convolution, std::int64_t count);
   template <class Functor>
   bool replace(const Functor& functor, std::int64_t count);
 

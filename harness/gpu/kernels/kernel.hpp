@@ -20,7 +20,9 @@
 #include "harness/gpu/kernels/reduction.hpp"
 #include "harness/gpu/kernels/roi_align.hpp"
 #include "harness/gpu/kernels/sparse_convolution.hpp"
+#include "harness/gpu/kernels/tiled_attention.hpp"
 #include "harness/gpu/kernels/tiled_reduction.hpp"
+#include "harness/gpu/kernels/tiled_sparse_convolution.hpp"
 #include "harness/gpu/kernels/vectorized.hpp"
 
 namespace oombench::gpu {
@@ -44,7 +46,8 @@ using Kernel = std::variant<
     Vectorized<PointwiseLossGradient>, Vectorized<SgdStep>, Vectorized<AdamMoments>,
     Vectorized<AdamStep>, TiledReduction<FloatSum>, TiledReduction<IntegerSum>,
     TiledReduction<LossSum>, TiledReduction<Extremum>, SelectBest, PlaceByRank, CountNonZero,
-    ListNonZero, SweepOverlaps, SampleFarthest, WideLogSoftmax, PutClaimedRows>;
+    ListNonZero, SweepOverlaps, SampleFarthest, WideLogSoftmax, PutClaimedRows, TiledAttend,
+    TiledAttentionGradient, TiledSparseConvolution>;
 
 inline constexpr std::size_t kFirstFastPath = Kernel(Vectorized<Fill>{}).index();
 

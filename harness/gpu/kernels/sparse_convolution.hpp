@@ -32,13 +32,13 @@ struct SparseConvolution {
   }
   Operands operands() const { return {x, w, y, pairs}; }
 
- private:
   /// Where that row of x begins, or -1 if the tap covers no voxel.
   OOMBENCH_PORTABLE std::int64_t under(std::int64_t tap, std::int64_t row) const {
     const std::int64_t voxel = load_integer(pairs, tap * pairs.shape[1] + row);
     return voxel >= 0 && voxel < x.shape[0] ? voxel * x.shape[1] : -1;
   }
 
+ private:
   OOMBENCH_PORTABLE void write_result(std::int64_t index) const {
     float sum = 0;
     for (std::int64_t tap = 0; tap < w.shape[1]; ++tap) {

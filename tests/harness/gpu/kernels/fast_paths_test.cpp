@@ -244,6 +244,43 @@ TEST_P(FastPath, SamplesPutsAndTakesWideSoftmaxes) {
         1e-4);
 }
 
+TEST_P(FastPath, AttendsAcrossTilesOfTokensAndOfFeatures) {
+  for (const auto& [queries, keys, features] : {std::tuple{1, 1, 1}, {64, 64, 64}, {70, 131, 67}}) {
+    const Extents by_query = {2, queries, features};
+    const Extents by_key = {2, keys, features};
+    const TensorRef q = scatter(by_query);
+    const TensorRef k = scatter(by_key);
+    const TensorRef v = scatter(by_key);
+    const Extents padded = {2, queries + 5};
+    check("TiledAttend", {.op = Op::attention, .inputs = {q, k, v}}, {{by_query}, {padded}}, 1e-5);
+
+    const TensorRef y = bench.blank(by_query);
+    const TensorRef log_sums = bench.blank(padded);
+    HostBackend host;
+    execute({.op = Op::attention, .inputs = {q, k, v}, .outputs = {y, log_sums}}, host);
+    check("TiledAttentionGradient",
+          {Op::attention, Direction::backward, {}, 0, {scatter(by_query), q, k, v, y, log_sums}},
+          {{by_query}, {by_key}, {by_key}, {{2, queries}}}, 1e-5);
+  }
+}
+
+TEST_P(FastPath, ConvolvesVoxelsAcrossTilesWithTapsThatCoverNone) {
+  for (const auto& [voxels, channels, filters] :
+       {std::tuple{1, 1, 1}, {64, 16, 64}, {1030, 19, 67}}) {
+    const TensorRef x = scatter({50, channels});
+    const TensorRef w = scatter({filters, 4, channels});
+    const TensorRef g = scatter({voxels, filters});
+    const TensorRef pairs = whole({5, voxels}, 100, DType::i32);
+    const std::string kernel = "TiledSparseConvolution";
+    check(kernel, {.op = Op::sparse_convolution, .inputs = {x, w, pairs}},
+          {{{voxels, filters}}, {{1}, DType::i32}}, 1e-4);
+    check(kernel, {Op::sparse_convolution, Direction::backward, {}, 0, {g, w, pairs}},
+          {{{50, channels}}}, 1e-3);
+    check(kernel, {Op::sparse_convolution, Direction::backward_weights, {}, 0, {g, x, pairs}},
+          {{{filters, 4, channels}}}, 1e-3);
+  }
+}
+
 // A sum's loop grows only until it reaches its bound.
 TEST(Census, FindsNoThreadWhoseWorkGrowsWithTheBatch) {
   for (const Workload& workload : catalogue()) {
