@@ -18,6 +18,7 @@ class CardSearch final : public Search {
     for (std::size_t i = results.size(); i-- > 0;) {
       SafeBatch& safe = results[i];
       safe = {.steps = settings.steps.at(i), .batch = candidates[i].batch};
+      note_failure(candidates[i].perturbed_failure, safe.steps);
       if (const auto& simulated = candidates[i].simulated) {
         if (!is_refuted(safe) && agrees_with(*simulated, safe)) continue;
         --safe.batch;
@@ -42,8 +43,10 @@ class CardSearch final : public Search {
     const auto with_headroom = [&](std::int64_t seed) {
       return Question{.batch = safe.batch, .seed = seed, .steps = safe.steps, .withheld = true};
     };
-    std::vector<Question> questions = {
-        {.batch = safe.batch, .seed = simulated.hardest_seed, .steps = safe.steps, .timed = true}};
+    std::vector<Question> questions = {{.batch = safe.batch,
+                                        .seed = simulated.hardest_seed,
+                                        .steps = safe.steps,
+                                        .timed = safe.steps == settings.steps.back()}};
     if (simulated.is_optimistic) questions.push_back(with_headroom(simulated.hardest_seed));
     for (const std::int64_t failed : failed_confirming_seeds)
       questions.push_back(with_headroom(failed));

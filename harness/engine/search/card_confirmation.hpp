@@ -15,6 +15,8 @@ struct Candidate {
   std::int64_t batch = 0;
   /// Set if this batch is safe in a simulation that has so far agreed with the card.
   std::optional<Simulated> simulated{};
+  /// What ruled out the batch above the simulated one, if only a simulation can bring it about.
+  std::optional<Limit> perturbed_failure{};
 };
 
 /// The safe batches of a real card, from a candidate for each length. Throws Unsettled.

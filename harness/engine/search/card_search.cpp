@@ -64,7 +64,12 @@ std::int64_t upper_edge(Evidence& card, const SafeBatch& predicted, std::int64_t
   for (; batch < max_batch && !card.known_failure(batch + 1, predicted.steps); ++batch) {
     std::vector<Question> questions;
     if (const auto& limit = predicted.limit) {
-      questions.push_back({batch + 1, limit->seed, predicted.steps, limit->headroom_percent > 0});
+      const Question fatal{batch + 1, limit->seed, predicted.steps, limit->headroom_percent > 0};
+      // The way to a late failure has many steps to compute, and only a survivor needs them.
+      if (limit->failure.step >= kFirstStepsComputed &&
+          card.spec_of(fatal).compute == Compute::records)
+        questions.emplace_back(fatal).allocates_only = true;
+      questions.push_back(fatal);
     }
     for (const bool withheld : {true, false}) {
       for (std::int64_t seed = 0; seed < predicted.search_seeds; ++seed) {
@@ -136,17 +141,11 @@ void search_on_card(Evidence& card, TrialRunner& simulator, const SweepSettings&
   std::vector<Candidate> candidates;
   for (const SafeBatch& safe : guide.safe) {
     Candidate& candidate = candidates.emplace_back(Candidate{upper_edge(card, safe, highest)});
+    if (safe.limit && safe.limit->variation) candidate.perturbed_failure = safe.limit;
     if (trusted && candidate.batch == safe.batch && candidate.batch > 0)
       candidate.simulated = {safe, hardest_seed(guide, safe), guide.max_batch > *result.max_batch};
   }
   result.safe = confirm_on_card(card, guide.evidence, settings, candidates);
-  for (std::size_t i = 0; i < result.safe.size(); ++i) {
-    SafeBatch& safe = result.safe[i];
-    const SafeBatch& predicted = guide.safe[i];
-    if (!safe.limit && safe.batch == predicted.batch && predicted.limit &&
-        predicted.limit->variation)
-      safe.limit = predicted.limit;
-  }
 
   if (!is_simulated) return;
   for (std::size_t i = 0; i < result.safe.size(); ++i)

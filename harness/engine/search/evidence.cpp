@@ -31,7 +31,8 @@ Evidence::Evidence(TrialSpec spec, TrialRunner& runner, std::function<void(std::
     : spec_(std::move(spec)), runner_(runner), on_steps_(std::move(on_steps)) {}
 
 Evidence::Key Evidence::key_of(const Question& question) const {
-  return {question.batch, question.withheld && spec_.device.headroom_percent > 0, question.seed};
+  return {question.batch, question.withheld && spec_.device.headroom_percent > 0, question.seed,
+          question.allocates_only};
 }
 
 TrialSpec Evidence::spec_of(const Question& question) const {
@@ -41,6 +42,7 @@ TrialSpec Evidence::spec_of(const Question& question) const {
   spec.steps = question.steps;
   if (!question.withheld) spec.device.headroom_percent = 0;
   if (question.timed) spec.first_steps_computed = kFirstStepsComputedWhenTimed;
+  if (question.allocates_only) spec.compute = Compute::none;
   return spec;
 }
 
@@ -111,6 +113,7 @@ std::optional<Question> Evidence::first_where(const std::vector<Question>& quest
       throw Unsettled(fresh[index]->outcome, fmt::format("batch {}, seed {}: {}", question.batch,
                                                          question.seed, fresh[index]->message));
     }
+    if (question.allocates_only && !fresh[index]->failure) continue;
     questions_.insert_or_assign(key_of(question), question);
     results_.insert_or_assign(key_of(question), std::move(*fresh[index]));
   }
@@ -119,7 +122,7 @@ std::optional<Question> Evidence::first_where(const std::vector<Question>& quest
 
 std::optional<std::int64_t> Evidence::lowest_failing_batch(std::int64_t steps) const {
   for (const auto& [key, result] : results_) {
-    const auto [batch, withheld, seed] = key;
+    const auto [batch, withheld, seed, allocates_only] = key;
     if (!withheld && fails_within(result, steps)) return batch;
   }
   return std::nullopt;
@@ -128,11 +131,11 @@ std::optional<std::int64_t> Evidence::lowest_failing_batch(std::int64_t steps) c
 std::optional<std::pair<Question, Failure>> Evidence::known_failure(std::int64_t batch,
                                                                     std::int64_t steps) const {
   std::optional<std::pair<Question, Failure>> best;
-  for (auto it = results_.lower_bound({batch, false, 0}); it != results_.end(); ++it) {
-    const auto [its_batch, withheld, seed] = it->first;
+  for (auto it = results_.lower_bound({batch, false, 0, false}); it != results_.end(); ++it) {
+    const auto [its_batch, withheld, seed, allocates_only] = it->first;
     if (its_batch != batch || (best && withheld != best->first.withheld)) break;
     if (fails_within(it->second, best ? best->second.step : steps)) {
-      best = {{batch, seed, steps, withheld}, it->second.failure.value()};
+      best = {{batch, seed, steps, withheld, false, allocates_only}, it->second.failure.value()};
     }
   }
   return best;

@@ -17,6 +17,8 @@ struct Question {
   std::int64_t steps = 0;
   bool withheld = false;  ///< With the headroom taken away, or on the whole card.
   bool timed = false;     ///< A card computes enough steps to give a steady speed.
+  /// A card does no arithmetic. That can show a failure but not a survival, which is forgotten.
+  bool allocates_only = false;
 };
 
 /// A trial ended for a reason other than memory, so the search can claim nothing.
@@ -73,7 +75,8 @@ class Evidence {
   [[nodiscard]] const CardWork& card_work() const { return card_work_; }
 
  private:
-  using Key = std::tuple<std::int64_t, bool, std::int64_t>;  // batch, withheld, seed
+  /// The batch, withheld, the seed, and allocates_only.
+  using Key = std::tuple<std::int64_t, bool, std::int64_t, bool>;
 
   [[nodiscard]] Key key_of(const Question& question) const;
   [[nodiscard]] std::optional<bool> known_to_pass(const Question& question) const;

@@ -286,7 +286,10 @@ Limit Perturbations::limit_of(const TrialSpec& spec, const TrialResult& result) 
 }
 
 TrialSpec spec_of(const Evidence& evidence, const Limit& limit) {
-  TrialSpec spec = evidence.spec_of({limit.batch, limit.seed, limit.failure.step + 1});
+  Question question{limit.batch, limit.seed, limit.failure.step + 1};
+  if (const auto known = evidence.known_failure(question.batch, question.steps))
+    question.allocates_only = !limit.variation && known->first.allocates_only;
+  TrialSpec spec = evidence.spec_of(question);
   spec.device.headroom_percent = limit.headroom_percent;
   const Variation variation = limit.variation.value_or(Variation{});
   if (!variation.addresses.empty())

@@ -118,8 +118,12 @@ bool Search::survives_other_engines(const SafeBatch& safe) {
   return passes_unless(perturbations.try_other_engines(safe.batch, safe.steps), safe.steps);
 }
 
-bool Search::passes_unless(const std::optional<Limit>& failure, std::int64_t steps) {
+void Search::note_failure(const std::optional<Limit>& failure, std::int64_t steps) {
   if (failure) perturbed_failures_.emplace(std::pair(failure->batch, steps), *failure);
+}
+
+bool Search::passes_unless(const std::optional<Limit>& failure, std::int64_t steps) {
+  note_failure(failure, steps);
   return !failure;
 }
 

@@ -34,6 +34,8 @@ class Search {
   /// Settles whichever lengths need it, shortest first, and adds their limits and peaks.
   std::vector<SafeBatch> finish(std::vector<SafeBatch> results);
   void count_work(SafeBatch& safe) const;
+  /// Keeps a perturbed trial's failure, if there is one, as a limit for runs of `steps` or more.
+  void note_failure(const std::optional<Limit>& failure, std::int64_t steps);
 
   // The tests.
   [[nodiscard]] bool is_refuted(const SafeBatch& safe) const;

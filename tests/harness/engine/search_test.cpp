@@ -9,6 +9,7 @@
 #include "harness/engine/search/settings.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/property.hpp"
+#include "tests/support/scripted_runner.hpp"
 #include "workloads/core/graph/layers.hpp"
 
 namespace oombench::test {
@@ -71,23 +72,6 @@ TEST(Search, AgreesWithBruteForceHolesIncluded) {
   EXPECT_GT(cells_with_holes, 0) << "the property must meet a hole to mean anything";
 }
 
-/// Answers from a rule, so that a test can put a failure exactly where the search must notice it.
-class ScriptedRunner final : public TrialRunner {
- public:
-  using Script = std::function<std::optional<std::int64_t>(const TrialSpec&)>;
-  explicit ScriptedRunner(Script fails_at) : TrialRunner(3), fails_at_(std::move(fails_at)) {}
-
- private:
-  TrialResult run_now(const TrialSpec& spec, const StepObserver& /*observer*/) override {
-    const std::int64_t step = fails_at_(spec).value_or(spec.batch > 20 ? 0 : spec.steps);
-    if (step < 0) return {Outcome::fault, "broken"};
-    if (step >= spec.steps) return {.steps_completed = spec.steps};
-    return {.outcome = Outcome::oom, .steps_completed = step, .failure = Failure{.step = step}};
-  }
-
-  Script fails_at_;
-};
-
 std::vector<SafeBatch> search(const ScriptedRunner::Script& fails_at) {
   ScriptedRunner runner(fails_at);
   TrialSpec spec = spec_for("mask-rcnn", 1);
@@ -95,10 +79,6 @@ std::vector<SafeBatch> search(const ScriptedRunner::Script& fails_at) {
   spec.device.headroom_percent = 5;
   Evidence evidence(spec, runner);
   return find_safe_batches(evidence, {.steps = {100, 10'000}}, 20);
-}
-
-std::optional<std::int64_t> at(std::int64_t step, bool condition) {
-  return condition ? std::optional(step) : std::nullopt;
 }
 
 TEST(Search, LetsALateFailureLowerOnlyTheLongerRun) {
