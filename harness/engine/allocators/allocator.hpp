@@ -61,7 +61,8 @@ struct AllocatorStats {
   std::int64_t events = 0;  ///< Allocations that succeeded, and frees.
   std::int64_t device_mallocs = 0;
   std::int64_t device_frees = 0;
-  std::uint64_t address_hash = 14695981039346656037ULL;  ///< FNV-1a over each address >> 8.
+  /// FNV-1a over each address >> 8. Whoever will not read it may reset it, and saves its cost.
+  std::optional<std::uint64_t> address_hash = 14695981039346656037ULL;
 };
 
 /// A policy for serving tensors from a device, on one stream. It gives nothing back when it is
@@ -76,14 +77,23 @@ class Allocator {
   /// `bytes` is at least 1. Nothing means out of memory, after which the allocator still works.
   std::optional<Allocation> allocate(Bytes bytes) {
     Allocation allocation;
-    return fill(*this, allocation, bytes) ? std::optional(allocation) : std::nullopt;
+    return fill(allocation, bytes) ? std::optional(allocation) : std::nullopt;
   }
 
-  void free(Allocation allocation) { vacate(*this, allocation); }
+  void free(Allocation allocation) { vacate(allocation); }
 
   /// These do nothing to a slot that is already as they would leave it. False if memory ran out.
-  bool fill(Allocation& slot, Bytes bytes) { return fill(*this, slot, bytes); }
-  void vacate(Allocation& slot) { vacate(*this, slot); }
+  bool fill(Allocation& slot, Bytes bytes) {
+    if (!needs_filling(slot, bytes)) return true;
+    if (!fill(*this, slot, bytes)) return false;
+    ++stats_.events;
+    return true;
+  }
+  void vacate(Allocation& slot) {
+    if (slot.requested_bytes == 0) return;
+    vacate(*this, slot);
+    ++stats_.events;
+  }
 
   /// Fills and vacates in turn, and returns how many requests came before one that failed. A final
   /// class overrides this with `serve_as`, so that its whole policy is inlined into the loop.
@@ -124,31 +134,42 @@ class Allocator {
   template <typename Self>
   static std::size_t serve_as(Self& self, std::span<const PoolRequest> requests, const Bytes* sizes,
                               Allocation* slots) {
-    for (std::size_t at = 0; at < requests.size(); ++at) {
-      const PoolRequest request = requests[at];
-      Allocation& slot = slots[request.slot];
-      if (request.size_index == PoolRequest::kFree) {
-        vacate(self, slot);
-      } else if (at + 1 < requests.size() && requests[at + 1] == PoolRequest{request.slot} &&
-                 slot.requested_bytes == 0) {
+    // It is cheaper to count the few requests that have no effect than all the others.
+    std::int64_t without_effect = 0;
+    auto at = requests.begin();
+    for (; at != requests.end(); ++at) {
+      Allocation& slot = slots[at->slot];
+      if (at->size_index == PoolRequest::kFree) {
+        if (slot.requested_bytes == 0) [[unlikely]]
+          ++without_effect;
+        else
+          vacate(self, slot);
+      } else if (const Bytes bytes = sizes[at->size_index]; !needs_filling(slot, bytes))
+          [[unlikely]] {
+        ++without_effect;
+      } else if (at + 1 != requests.end() && at[1] == PoolRequest{at->slot}) {
         // The next request frees it again, as with a convolution's workspace.
-        if (!fill_and_vacate(self, sizes[request.size_index])) [[unlikely]]
-          return at;
+        if (!fill_and_vacate(self, bytes)) [[unlikely]]
+          break;
         ++at;
-      } else if (!fill(self, slot, sizes[request.size_index])) [[unlikely]] {
-        return at;
+      } else if (!fill(self, slot, bytes)) [[unlikely]] {
+        break;
       }
     }
-    return requests.size();
+    self.stats_.events += at - requests.begin() - without_effect;
+    return at - requests.begin();
   }
 
   AllocatorStats stats_;
 
  private:
+  static bool needs_filling(const Allocation& slot, Bytes bytes) {
+    return bytes > 0 && slot.requested_bytes == 0;
+  }
+
+  // These three leave it to the caller to look at the slot first, and to count the events.
   template <typename Self>
   static bool fill(Self& self, Allocation& slot, Bytes bytes) {
-    if (bytes <= 0 || slot.requested_bytes != 0) [[unlikely]]
-      return true;
     slot.requested_bytes = bytes;
     if (!self.place(slot)) [[unlikely]] {
       slot.requested_bytes = 0;
@@ -160,34 +181,25 @@ class Allocator {
 
   template <typename Self>
   static bool fill_and_vacate(Self& self, Bytes bytes) {
-    if (bytes <= 0) return true;
     Allocation allocation{.requested_bytes = bytes};
     if (!self.place_and_release(allocation)) [[unlikely]]
       return false;
     self.count_placed(allocation);
-    self.count_released(allocation);
+    self.stats_.requested.remove(bytes);
     return true;
   }
 
   template <typename Self>
   static void vacate(Self& self, Allocation& slot) {
-    if (slot.requested_bytes == 0) [[unlikely]]
-      return;
-    self.count_released(slot);
+    self.stats_.requested.remove(slot.requested_bytes);
     self.release(slot);
     slot.requested_bytes = 0;
   }
 
   void count_placed(const Allocation& allocation) {
     stats_.requested.add(allocation.requested_bytes);
-    stats_.address_hash ^= static_cast<std::uint64_t>(allocation.address) >> 8U;
-    stats_.address_hash *= 1099511628211ULL;
-    ++stats_.events;
-  }
-
-  void count_released(const Allocation& allocation) {
-    stats_.requested.remove(allocation.requested_bytes);
-    ++stats_.events;
+    if (auto& hash = stats_.address_hash) [[unlikely]]
+      hash = (*hash ^ (static_cast<std::uint64_t>(allocation.address) >> 8U)) * 1099511628211ULL;
   }
 };
 

@@ -4,7 +4,7 @@ namespace oombench::engine {
 namespace {
 
 constexpr Bytes kQuantum = 256;
-constexpr BlockHeap::Pool kOnlyPool = 0;
+constexpr Pool kOnlyPool = 0;
 
 /// A tenth less. TensorFlow works this out in single precision, and region sizes show it.
 Bytes backpedal(Bytes bytes) {

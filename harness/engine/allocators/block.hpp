@@ -6,6 +6,10 @@
 
 namespace oombench::engine {
 
+/// Pools never lend blocks to each other.
+using Pool = std::uint16_t;
+inline constexpr Pool kPools = 2;
+
 /// A stretch of a segment, which is one piece of memory from the device. Blocks tile their segment.
 struct alignas(64) Block {
   enum class State : std::uint8_t {
@@ -24,7 +28,7 @@ struct alignas(64) Block {
   Block* next = nullptr;
   std::int64_t freed_at = 0;  ///< By its pool's clock.
   std::uint16_t bin = 0;
-  std::uint16_t pool = 0;
+  Pool pool = 0;
   State state = State::free;
   bool is_landmark = false;
 

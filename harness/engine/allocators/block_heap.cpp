@@ -52,7 +52,7 @@ void BlockHeap::list(Block* block) {
 
 void BlockHeap::unlist(Block* block) {
   if (block->is_free()) {
-    free_[block->pool].erase(block);
+    free_.erase(block);
   } else {
     holes_[block->pool].erase(block->address);
   }

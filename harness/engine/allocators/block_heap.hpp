@@ -14,19 +14,13 @@ namespace oombench::engine {
 /// It decides nothing, and never touches the device.
 class BlockHeap {
  public:
-  /// Pools never lend blocks to each other.
-  using Pool = std::uint16_t;
-  static constexpr Pool kPools = 2;
-
   /// The smallest free block of at least `size`, lowest address first; or null.
   [[nodiscard]] Block* best_fit(Pool pool, Bytes size) const {
-    return free_[pool].first_from(size);
+    return free_.first_from(pool, size);
   }
   /// The free block after this one in that order, and the last of all; or null.
-  [[nodiscard]] Block* next_free(const Block* block) const {
-    return free_[block->pool].after(block);
-  }
-  [[nodiscard]] Block* largest_free(Pool pool) const { return free_[pool].last(); }
+  [[nodiscard]] Block* next_free(const Block* block) const { return free_.after(block); }
+  [[nodiscard]] Block* largest_free(Pool pool) const { return free_.last(pool); }
   [[nodiscard]] std::vector<Block*> free_blocks() const;
   [[nodiscard]] const std::map<Address, Block*>& holes(Pool pool) const { return holes_[pool]; }
 
@@ -48,24 +42,23 @@ class BlockHeap {
 
   /// Makes the first `size` bytes of a free block live. The rest stays free, as another block.
   void claim(Block* block, Bytes size) {
-    free_[block->pool].erase(block);
+    free_.erase(block);
     if (size < block->size) list_free(cut(block, size));
     block->state = Block::State::live;
   }
 
   /// Frees a live block, and merges it with its free neighbours.
   void release(Block* block) {
-    FreeIndex& index = free_[block->pool];
     Block* before = block->before;
     Block* after = block->after;
     Bytes size = block->size;
     if (after->is_free()) {
-      index.erase(after);
+      free_.erase(after);
       size += after->size;
       recycle(std::exchange(after, after->after));
     }
     if (before->is_free()) {
-      index.erase(before);
+      free_.erase(before);
       size += before->size;
       recycle(std::exchange(block, before));
     }
@@ -88,7 +81,7 @@ class BlockHeap {
  private:
   void list_free(Block* block) {
     reset_age(block);
-    free_[block->pool].insert(block);
+    free_.insert(block);
   }
   /// Enters a free block or a hole in the index for its kind, or takes it out.
   void list(Block* block);
@@ -124,7 +117,7 @@ class BlockHeap {
     recycle(absorbed);
   }
 
-  std::array<FreeIndex, kPools> free_;
+  FreeIndex free_;
   Block edge_{.state = Block::State::edge};  ///< Its links are written, and never read.
   std::deque<Block> storage_;
   Block* spare_ = nullptr;

@@ -10,7 +10,7 @@ class CachingAllocator : public Allocator {
  public:
   [[nodiscard]] Bytes largest_free_block() const final {
     Bytes largest = 0;
-    for (BlockHeap::Pool pool = 0; pool < BlockHeap::kPools; ++pool) {
+    for (Pool pool = 0; pool < kPools; ++pool) {
       if (const Block* block = heap_.largest_free(pool)) largest = std::max(largest, block->size);
     }
     return largest;
@@ -44,7 +44,7 @@ class CachingAllocator : public Allocator {
   }
 
   /// The new segment's one block, or null if the device refuses.
-  Block* add_segment(BlockHeap::Pool pool, Bytes size) {
+  Block* add_segment(Pool pool, Bytes size) {
     const auto address = device_.allocate(size);
     if (!address) return nullptr;
     stats_.reserved.add(size);

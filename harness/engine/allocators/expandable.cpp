@@ -16,7 +16,7 @@ Block* ExpandableSegments::least_able_to_grow(Block* best_fit) const {
   }
 }
 
-Block* ExpandableSegments::first_run(BlockHeap::Pool pool, Bytes size) const {
+Block* ExpandableSegments::first_run(Pool pool, Bytes size) const {
   for (const auto& [address, hole] : heap_.holes(pool)) {
     Block* before = hole->before;
     Block* start = before->state == State::free ? before : hole;
@@ -29,7 +29,7 @@ Block* ExpandableSegments::first_run(BlockHeap::Pool pool, Bytes size) const {
   return nullptr;
 }
 
-Block* ExpandableSegments::grow(BlockHeap::Pool pool, Bytes size) {
+Block* ExpandableSegments::grow(Pool pool, Bytes size) {
   Block* block = first_run(pool, size);
   if (block == nullptr) {
     const Bytes span = round_up(reservation_bytes_, page_bytes_.at(pool));

@@ -12,8 +12,7 @@ namespace oombench::engine {
 class ExpandableSegments {
  public:
   ExpandableSegments(Device& device, BlockHeap& heap, AllocatorStats& stats,
-                     const std::array<Bytes, BlockHeap::kPools>& page_bytes,
-                     Bytes reservation_bytes)
+                     const std::array<Bytes, kPools>& page_bytes, Bytes reservation_bytes)
       : device_(device),
         heap_(heap),
         stats_(stats),
@@ -24,7 +23,7 @@ class ExpandableSegments {
   [[nodiscard, gnu::noinline]] Block* least_able_to_grow(Block* best_fit) const;
 
   /// Maps pages until a free block holds `size`, or returns null. Pages mapped on the way stay.
-  Block* grow(BlockHeap::Pool pool, Bytes size);
+  Block* grow(Pool pool, Bytes size);
 
   void unmap_free_pages();
 
@@ -32,7 +31,7 @@ class ExpandableSegments {
 
  private:
   /// Where the lowest stretch of free blocks and holes that can hold `size` starts, or null.
-  [[nodiscard]] Block* first_run(BlockHeap::Pool pool, Bytes size) const;
+  [[nodiscard]] Block* first_run(Pool pool, Bytes size) const;
   /// Maps up to `bytes` at the start of a hole, and returns the free block that they become part
   /// of.
   Block* map(Block* hole, Bytes bytes);
@@ -40,7 +39,7 @@ class ExpandableSegments {
   Device& device_;
   BlockHeap& heap_;
   AllocatorStats& stats_;
-  std::array<Bytes, BlockHeap::kPools> page_bytes_;
+  std::array<Bytes, kPools> page_bytes_;
   Bytes reservation_bytes_;
 };
 

@@ -10,19 +10,19 @@
 
 namespace oombench::engine {
 
-/// Free blocks in order of (size, address). A sweep spends most of its time here.
+/// Each pool's free blocks, in order of (size, address). A sweep spends most of its time here.
 ///
 /// Sizes fall into bins under a bitmap. Each bin is a sorted list, and is so narrow that a search
 /// or an insertion seldom goes past its first block. A long walk along a list leaves landmarks in a
 /// tree, from which later walks start, so a million blocks of one size stay logarithmic.
 class FreeIndex {
  public:
-  FreeIndex() { firsts_.fill(&end_); }
+  FreeIndex();
   FreeIndex(const FreeIndex&) = delete;
   FreeIndex& operator=(const FreeIndex&) = delete;
 
   void insert(Block* block) {
-    const unsigned bin = bin_of(block->size);
+    const unsigned bin = bin_of(block->pool, block->size);
     Block** link = &firsts_[bin];
     Block* next = *link;
     if (precedes(next, block->size, block->address)) [[unlikely]] {
@@ -53,30 +53,32 @@ class FreeIndex {
   }
 
   /// The first block of at least `size`, or null.
-  [[nodiscard]] Block* first_from(Bytes size) const {
-    Block* block = first_from_bin(bin_of(size));
-    if (block == nullptr || block->size >= size) [[likely]]
-      return block;
+  [[nodiscard]] Block* first_from(Pool pool, Bytes size) const {
+    Block* block = first_from_bin(bin_of(pool, size));
+    if (block->size >= size) [[likely]]
+      return unless_end(block);
     return after(last_before(block, size, std::numeric_limits<Address>::min()));
   }
 
   /// Or null.
   [[nodiscard]] Block* after(const Block* block) const {
-    return block->next != &end_ ? block->next : first_from_bin(block->bin + 1);
+    return block->next != &end_ ? block->next : unless_end(first_from_bin(block->bin + 1));
   }
 
   /// Or null.
-  [[nodiscard]] Block* last() const;
+  [[nodiscard]] Block* last(Pool pool) const;
 
  private:
   static constexpr unsigned kBinBits = 6;  // 64 bins for each power of two.
-  static constexpr unsigned kBins = 64U << kBinBits;
+  static constexpr unsigned kBinsInPool = 64U << kBinBits;
+  static constexpr unsigned kBins = kPools * kBinsInPool;
   static constexpr int kLongWalk = 48;
 
   /// The exponent of a double and the top of its mantissa: a logarithm without a branch.
-  static unsigned bin_of(Bytes size) {
+  static unsigned bin_of(Pool pool, Bytes size) {
     const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(size));
-    return static_cast<unsigned>(bits >> (52 - kBinBits)) - (1023U << kBinBits);
+    return static_cast<unsigned>(bits >> (52 - kBinBits)) - (1023U << kBinBits) +
+           pool * kBinsInPool;
   }
 
   /// Compares (size, address) in one step: a lower address counts as one byte less.
@@ -84,14 +86,13 @@ class FreeIndex {
     return block->size - static_cast<Bytes>(block->address < address) < size;
   }
 
-  /// The first block in this bin or a later one, or null.
+  [[nodiscard]] Block* unless_end(Block* block) const { return block == &end_ ? nullptr : block; }
+
+  /// The first block in this bin or a later one of its pool, or the end.
   [[nodiscard]] Block* first_from_bin(unsigned bin) const {
     unsigned word = bin / 64;
     std::uint64_t bins = occupied_[word] & (~std::uint64_t{0} << (bin % 64));
-    while (bins == 0) {
-      if (++word == occupied_.size()) return nullptr;
-      bins = occupied_[word];
-    }
+    while (bins == 0) bins = occupied_[++word];
     return firsts_[word * 64 + std::countr_zero(bins)];
   }
 
@@ -110,9 +111,10 @@ class FreeIndex {
   /// Ends every list, and precedes nothing. Its link is written, and never read.
   Block end_{.address = std::numeric_limits<Address>::max(),
              .size = std::numeric_limits<Bytes>::max()};
+  /// No size reaches a pool's last bin. It is marked all the same, and so ends every search.
   std::array<std::uint64_t, kBins / 64> occupied_{};
   std::array<Block*, kBins> firsts_{};
-  mutable std::map<std::pair<Bytes, Address>, Block*> landmarks_;
+  mutable std::array<std::map<std::pair<Bytes, Address>, Block*>, kPools> landmarks_;
 };
 
 }  // namespace oombench::engine

@@ -5,7 +5,7 @@
 namespace oombench::engine {
 namespace {
 
-BlockHeap::Pool pool_of(Bytes size) { return size <= kLargestSmallBlock ? kSmallPool : kLargePool; }
+Pool pool_of(Bytes size) { return size <= kLargestSmallBlock ? kSmallPool : kLargePool; }
 
 Bytes segment_size_for(Bytes size) {
   return size < 10 * kMiB ? kSegmentBytes[pool_of(size)] : round_up(size, 2 * kMiB);
@@ -36,7 +36,7 @@ bool PyTorchAllocator::place(Allocation& allocation) {
   const Bytes size = rounded(allocation.requested_bytes);
   Block* block = block_for(size);
   if (block == nullptr) return false;
-  hand_out(block, share_of(block->pool, block->size, size), allocation);
+  hand_out(block, share_of(pool_of(size), block->size, size), allocation);
   return true;
 }
 
@@ -44,7 +44,7 @@ bool PyTorchAllocator::place_and_release(Allocation& allocation) {
   const Bytes size = rounded(allocation.requested_bytes);
   Block* block = block_for(size);
   if (block == nullptr) return false;
-  hand_out_and_release(block, share_of(block->pool, block->size, size), allocation);
+  hand_out_and_release(block, share_of(pool_of(size), block->size, size), allocation);
   return true;
 }
 
@@ -117,7 +117,7 @@ void PyTorchAllocator::collect_garbage() {
 
 bool PyTorchAllocator::trim(Bytes size) {
   if (expandable_) return false;
-  const BlockHeap::Pool pool = pool_of(size);
+  const Pool pool = pool_of(size);
   const Bytes wanted = std::max(size, options_.max_split_bytes);
   if (Block* block = heap_.best_fit(pool, wanted); block != nullptr && block->is_whole()) {
     free_segment(block);

@@ -41,11 +41,11 @@ class PyTorchAllocator final : public CachingAllocator {
 
   /// What a request of `size` takes from `room`: just that, or all of it if the rest is not split
   /// off.
-  [[nodiscard]] Bytes share_of(BlockHeap::Pool pool, Bytes room, Bytes size) const {
+  [[nodiscard]] Bytes share_of(Pool pool, Bytes room, Bytes size) const {
     return room - size >= least_tail_bytes_[pool] && size < least_unsplit_bytes_ ? size : room;
   }
 
-  bool restore_pages(BlockHeap::Pool pool, std::span<const HeldSegment> segments, bool with_cache,
+  bool restore_pages(Pool pool, std::span<const HeldSegment> segments, bool with_cache,
                      Allocation* slots);
   [[nodiscard]] Bytes size_of_held(const HeldSegment& segment, std::size_t index) const;
   /// Hands out the blocks of a segment that now lies at `base`, looking on from `block`. Returns
@@ -58,8 +58,7 @@ class PyTorchAllocator final : public CachingAllocator {
 
   PyTorchOptions options_;
   std::optional<Bytes> limit_bytes_;
-  std::array<Bytes, BlockHeap::kPools>
-      least_tail_bytes_;  ///< A table, since a branch here is a coin toss.
+  std::array<Bytes, kPools> least_tail_bytes_;  ///< A table, since a branch here is a coin toss.
   Bytes least_unsplit_bytes_;
   std::optional<ExpandableSegments> expandable_;
   std::int64_t collections_ = 0;

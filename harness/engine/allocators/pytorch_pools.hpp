@@ -6,8 +6,8 @@
 
 namespace oombench::engine {
 
-inline constexpr BlockHeap::Pool kSmallPool = 0;
-inline constexpr BlockHeap::Pool kLargePool = 1;
+inline constexpr Pool kSmallPool = 0;
+inline constexpr Pool kLargePool = 1;
 inline constexpr Bytes kBlockQuantum = 512;
 inline constexpr Bytes kLargestSmallBlock = kMiB;
 /// Of each pool: the size of an ordinary segment, and of an expandable segment's pages.

@@ -6,13 +6,11 @@
 namespace oombench::engine {
 namespace {
 
-BlockHeap::Pool pool_holding(const HeldSegment& segment) {
-  return segment.is_small ? kSmallPool : kLargePool;
-}
+Pool pool_holding(const HeldSegment& segment) { return segment.is_small ? kSmallPool : kLargePool; }
 
 /// Where a pool's segments go in one reservation. Runs of pages keep the holes between them, and
 /// ordinary segments are laid end to end.
-std::vector<std::pair<Bytes, const HeldSegment*>> lay_out(BlockHeap::Pool pool,
+std::vector<std::pair<Bytes, const HeldSegment*>> lay_out(Pool pool,
                                                           std::span<const HeldSegment> segments) {
   std::vector<std::pair<Bytes, const HeldSegment*>> laid;
   for (const HeldSegment& segment : segments) {
@@ -50,7 +48,7 @@ bool PyTorchAllocator::restore(std::span<const HeldSegment> segments, AddressOrd
   return !limit_bytes_ || stats_.reserved.current() <= *limit_bytes_;
 }
 
-bool PyTorchAllocator::restore_pages(BlockHeap::Pool pool, std::span<const HeldSegment> segments,
+bool PyTorchAllocator::restore_pages(Pool pool, std::span<const HeldSegment> segments,
                                      bool with_cache, Allocation* slots) {
   const auto laid = lay_out(pool, segments);
   if (laid.empty()) return true;

@@ -171,6 +171,7 @@ TrialResult simulate(const TrialSpec& spec, WorkspaceSource& workspace,
                      const StepObserver& observer) {
   SimulatedDevice device(spec.device);
   const auto allocator = make_allocator(spec.allocator, device, spec.device);
+  allocator->stats().address_hash.reset();
   TrialResult result = run_trial(spec, {device, *allocator, workspace}, observer);
   // These two look at how much memory there is, and not only at whether a request succeeds.
   if (!limit_of(spec.allocator, spec.device) &&

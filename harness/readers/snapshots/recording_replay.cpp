@@ -57,11 +57,11 @@ class RecordingRun {
 
   [[nodiscard]] ReplayResult result(std::optional<Bytes> refused) const {
     engine::AllocatorStats stats = totals_;
-    stats.address_hash = 0;
+    std::uint64_t& hash = stats.address_hash.emplace(0);
     for (const auto& allocator : allocators_) {
       stats.device_mallocs += allocator->stats().device_mallocs;
       stats.device_frees += allocator->stats().device_frees;
-      stats.address_hash ^= allocator->stats().address_hash;
+      hash ^= allocator->stats().address_hash.value();
     }
     ReplayResult figures = figures_of(stats);
     figures.events = std::ssize(recording_.trace.requests()) - recording_.held_count;

@@ -14,7 +14,7 @@ ReplayResult figures_of(const engine::AllocatorStats& stats) {
   result.final_reserved_bytes = stats.reserved.current();
   result.device_mallocs = stats.device_mallocs;
   result.device_frees = stats.device_frees;
-  result.address_hash = fmt::format("{:016x}", stats.address_hash);
+  result.address_hash = fmt::format("{:016x}", stats.address_hash.value());
   return result;
 }
 

@@ -81,7 +81,7 @@ TEST_P(AllocatorContract, ServesAStretchAsItServesSingleRequests) {
       for (const Gauge& gauge : {stats.requested, stats.allocated, stats.reserved})
         outcome.insert(outcome.end(), {gauge.current(), gauge.peak()});
       outcome.insert(outcome.end(), {stats.events, stats.device_mallocs, stats.device_frees,
-                                     static_cast<std::int64_t>(stats.address_hash)});
+                                     static_cast<std::int64_t>(stats.address_hash.value())});
       allocator->fingerprint(outcome);
       return outcome;
     };
@@ -140,28 +140,31 @@ TEST(PyTorchAllocator, CannotLendASegmentThatASmallBlockPins) {
 // With few sizes, bins grow long enough to need landmarks.
 TEST(FreeIndex, AgreesWithAnOrderedSet) {
   expect_always(12, [] {
-    std::vector<Block> blocks(600);
+    std::vector<Block> blocks(1200);
     FreeIndex index;
-    std::set<std::tuple<Bytes, Address, Block*>> model;
+    std::array<std::set<std::tuple<Bytes, Address, Block*>>, kPools> models;
     const Bytes spread = any_in(0, 1) == 0 ? 2 : Bytes{1} << any_in(0, 60);
     const Bytes least = any_in(0, 1) == 0 ? 1 : kMiB;  // From 1 MiB, close sizes share a bin.
-    for (int round = 0; round < 1500; ++round) {
+    for (int round = 0; round < 3000; ++round) {
       const std::int64_t id = any_in(0, std::ssize(blocks) - 1);
       Block* block = &blocks[id];
+      const auto pool = static_cast<Pool>(id % kPools);
+      auto& model = models.at(pool);
       if (model.erase({block->size, block->address, block}) != 0) {
         index.erase(block);
       } else {
-        *block = {.address = any_in(-9, 9) * 600 + id, .size = least + any_in(0, spread)};
+        *block = {
+            .address = any_in(-9, 9) * 1200 + id, .size = least + any_in(0, spread), .pool = pool};
         model.emplace(block->size, block->address, block);
         index.insert(block);
       }
       const Bytes size = least + any_in(0, spread);
       const auto block_at = [&](auto it) { return it == model.end() ? nullptr : std::get<2>(*it); };
       const auto first = model.lower_bound({size, std::numeric_limits<Address>::min(), nullptr});
-      RC_ASSERT(index.first_from(size) == block_at(first));
+      RC_ASSERT(index.first_from(pool, size) == block_at(first));
       if (const auto it = model.find({block->size, block->address, block}); it != model.end())
         RC_ASSERT(index.after(block) == block_at(std::next(it)));
-      RC_ASSERT(index.last() == (model.empty() ? nullptr : std::get<2>(*model.rbegin())));
+      RC_ASSERT(index.last(pool) == (model.empty() ? nullptr : std::get<2>(*model.rbegin())));
     }
   });
 }

@@ -5,6 +5,18 @@
 #include "workloads/core/inputs/random.hpp"
 
 namespace oombench::inline workloads {
+namespace {
+
+/// As std::upper_bound, for a ticket below the last end. It has no branch on the ticket, which is
+/// random and would be mispredicted at every second turn.
+std::size_t row_with(std::uint64_t ticket, const std::vector<std::uint64_t>& ends) {
+  std::size_t row = 0;
+  for (std::size_t left = ends.size(); left > 1; left -= left / 2)
+    row += static_cast<std::size_t>(ends[row + left / 2 - 1] <= ticket) * (left / 2);
+  return row;
+}
+
+}  // namespace
 
 Sampler::Sampler(const Inputs& inputs) : variable_count_(inputs.variable_count()) {
   for (const Distribution& distribution : inputs.distributions) {
@@ -50,9 +62,8 @@ void Sampler::draw(std::uint64_t seed, std::int64_t step, std::span<std::int64_t
     std::uint64_t sample = 0;
     for (std::size_t at = first_variable; at < values.size(); at += variable_count_) {
       const std::uint64_t ticket = first_ticket + mix(key, sample++) % (*group - first_ticket);
-      const auto row = std::upper_bound(table.row_ends.begin(), table.row_ends.end(), ticket) -
-                       table.row_ends.begin();
-      std::copy_n(table.values.begin() + row * table.width, table.width, &values[at]);
+      std::copy_n(&table.values[row_with(ticket, table.row_ends) * table.width], table.width,
+                  &values[at]);
     }
     if (seed == 0 && step >= 0 && step < std::ssize(table.opening))
       values[first_variable] = table.opening[step];
