@@ -17,10 +17,9 @@ int main() {
     const char* precision;
     std::int64_t batch;
   };
-  const std::vector<Column> columns = {{"resnet50", "fp32", 900},
-                                       {"vgg16", "amp", 1500},
-                                       {"mask-rcnn", "fp32", 62},
-                                       {"v2b", "amp", 100}};
+  const std::vector<Column> columns = {{"resnet50", "fp32", 900}, {"vgg16", "amp", 1500},
+                                       {"mask-rcnn", "fp32", 62}, {"v2b", "amp", 100},
+                                       {"vit-b-16", "fp32", 600}, {"minkunet", "fp32", 28}};
   std::map<std::string, std::vector<std::string>> rows;
   std::string heading = "| Kernel |";
   std::string rule = "|---|";

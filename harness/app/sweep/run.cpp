@@ -105,11 +105,16 @@ class CardSweep {
                              printable(target_.device())));
     }
     const std::size_t count = document_.missing.size();
-    log(fmt::format("Sweeping {} {} on {}, up to {} steps. Expect about {}{}.", count,
+    const bool asks_cudnn =
+        target_.adopt(cells_.front()).spec.workspace == engine::WorkspaceKind::cudnn;
+    log(fmt::format("Sweeping {} {} on {}, up to {} steps. Expect about {}{}.{}", count,
                     count == 1 ? "cell" : "cells", printable(target_.device()),
                     with_commas(document_.settings.steps.back()),
                     format_duration(std::max(seconds, 1.0)),
-                    target_.real ? " of simulation, and then the card's own trials" : ""));
+                    target_.real ? " of simulation, and then the card's own trials" : "",
+                    asks_cudnn ? " Asking cuDNN about new shapes can add many minutes; its answers "
+                                 "are kept for later runs."
+                               : ""));
   }
 
   void on_cell(const CellResult& cell) {

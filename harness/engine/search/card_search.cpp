@@ -51,25 +51,34 @@ TrialSpec recalibrated(TrialSpec spec, const Evidence& card) {
   return spec;
 }
 
-bool starts(Evidence& card, std::int64_t batch) {
+/// Only a survivor needs its arithmetic, so a trial that is expected to fail first runs with none.
+std::vector<Question> ways_to_ask(const Evidence& card, const Question& question,
+                                  bool is_expected_to_fail) {
+  if (!is_expected_to_fail || card.spec_of(question).compute != Compute::records) return {question};
+  Question cheap = question;
+  cheap.allocates_only = true;
+  return {cheap, question};
+}
+
+bool starts(Evidence& card, std::int64_t batch, std::int64_t predicted) {
   if (batch > largest_batch(*card.spec_of({}).job)) return false;
-  return batch <= 0 || !card.first_failing({short_probe(batch)});
+  return batch <= 0 ||
+         !card.first_failing(ways_to_ask(card, short_probe(batch), batch > predicted));
 }
 
 /// The predicted batch, raised for as long as the card survives the next one up. A card that
-/// survives once does not answer a failed perturbation, so that limit stands.
-std::int64_t upper_edge(Evidence& card, const SafeBatch& predicted, std::int64_t max_batch) {
+/// survives once does not answer a failed perturbation, so that limit stands. `as_probed` is null
+/// if the cell cannot be simulated.
+std::int64_t upper_edge(Evidence& card, Evidence* as_probed, const SafeBatch& predicted,
+                        std::int64_t max_batch) {
   std::int64_t batch = std::min(predicted.batch, max_batch);
   if (predicted.limit && predicted.limit->variation) return batch;
   for (; batch < max_batch && !card.known_failure(batch + 1, predicted.steps); ++batch) {
     std::vector<Question> questions;
     if (const auto& limit = predicted.limit) {
       const Question fatal{batch + 1, limit->seed, predicted.steps, limit->headroom_percent > 0};
-      // The way to a late failure has many steps to compute, and only a survivor needs them.
-      if (limit->failure.step >= kFirstStepsComputed &&
-          card.spec_of(fatal).compute == Compute::records)
-        questions.emplace_back(fatal).allocates_only = true;
-      questions.push_back(fatal);
+      questions =
+          ways_to_ask(card, fatal, as_probed != nullptr && as_probed->first_failing({fatal}));
     }
     for (const bool withheld : {true, false}) {
       for (std::int64_t seed = 0; seed < predicted.search_seeds; ++seed) {
@@ -99,7 +108,8 @@ bool is_borne_out(const Prediction& guide, std::int64_t max_batch_on_card) {
 
 std::vector<Disagreement> disagreements(const Evidence& card, Evidence& simulation) {
   std::vector<Disagreement> found;
-  card.for_each_trial([&](const Question& question, const TrialResult& result) {
+  card.for_each_trial([&](Question question, const TrialResult& result) {
+    question.allocates_only = false;  // To a simulation it is the same trial.
     Disagreement entry{question.batch, question.seed,
                        card.spec_of(question).device.headroom_percent};
     if (result.failure) entry.card_failed_at = result.failure->step;
@@ -114,10 +124,10 @@ std::vector<Disagreement> disagreements(const Evidence& card, Evidence& simulati
 
 std::int64_t find_max_batch_on_card(Evidence& card, std::int64_t predicted, const TrialSpec& spec,
                                     TrialRunner& simulator) {
-  starts(card, predicted);
+  starts(card, predicted, predicted);
   Evidence corrected = card.sibling(recalibrated(spec, card), simulator);
   return edge_near(find_max_batch(corrected),
-                   [&](std::int64_t batch) { return starts(card, batch); });
+                   [&](std::int64_t batch) { return starts(card, batch, predicted); });
 }
 
 void search_on_card(Evidence& card, TrialRunner& simulator, const SweepSettings& settings,
@@ -140,7 +150,8 @@ void search_on_card(Evidence& card, TrialRunner& simulator, const SweepSettings&
   const std::int64_t highest = std::min(*result.max_batch, settings.batch.value_or(kLargestSize));
   std::vector<Candidate> candidates;
   for (const SafeBatch& safe : guide.safe) {
-    Candidate& candidate = candidates.emplace_back(Candidate{upper_edge(card, safe, highest)});
+    Candidate& candidate = candidates.emplace_back(
+        Candidate{upper_edge(card, is_simulated ? &as_probed : nullptr, safe, highest)});
     if (safe.limit && safe.limit->variation) candidate.perturbed_failure = safe.limit;
     if (trusted && candidate.batch == safe.batch && candidate.batch > 0)
       candidate.simulated = {safe, hardest_seed(guide, safe), guide.max_batch > *result.max_batch};

@@ -50,11 +50,12 @@ std::optional<std::int64_t> dies_late_above_15(const TrialSpec& trial) {
   return at(500, trial.batch > 15 && trial.batch <= 20 && trial.device.headroom_percent == 5);
 }
 
-TEST(CardSearch, ShowsALateFailureWithNoArithmeticAndSaysSo) {
+TEST(CardSearch, ShowsAnExpectedFailureWithNoArithmeticAndSaysSo) {
   const ScriptedSweep sweep(dies_late_above_15, dies_late_above_15);
   EXPECT_EQ(sweep.result.safe[1].batch, 15);
   EXPECT_THAT(sweep.trials_of(16), ElementsAre(Compute::none));
   EXPECT_THAT(sweep.trials_of(15), ElementsAre(Compute::records));
+  EXPECT_THAT(sweep.trials_of(21), ElementsAre(Compute::none));
   EXPECT_EQ(sweep.limit.compute, Compute::none);
 }
 
