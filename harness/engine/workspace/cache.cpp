@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "harness/base/descriptor.hpp"
 #include "workloads/core/inputs/random.hpp"
 
 namespace oombench::engine {
@@ -39,17 +40,25 @@ WorkspaceCache::WorkspaceCache(const std::string& identity, Ask ask,
                                const std::filesystem::path& folder)
     : ask_(std::move(ask)) {
   if (folder.empty()) return;
-  const auto file = folder / fmt::format("cudnn-workspace-2-{:016x}.txt", digest(identity));
+  file_stem_ = folder / fmt::format("cudnn-workspace-3-{:016x}", digest(identity));
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
-  file_ = Descriptor(::open(file.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (!file_.is_open()) file_ = Descriptor(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-void WorkspaceCache::read_new_records() {
-  std::string text(std::max<std::int64_t>(::lseek(file_.get(), 0, SEEK_END) - bytes_read_, 0),
+// Small batches have the most answers, since their padded images vary most, and so get a file each.
+std::string WorkspaceCache::file_for(const ConvolutionProblem& problem) const {
+  constexpr std::int64_t kSmallBatches = 64;
+  const std::int64_t batch = problem.x[0];
+  const std::int64_t number = batch < kSmallBatches ? batch : kSmallBatches + batch % kSmallBatches;
+  return file_stem_.empty() ? "" : fmt::format("{}-{}.txt", file_stem_, number);
+}
+
+void WorkspaceCache::read_new_records(const std::string& file) {
+  const Descriptor source(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::int64_t& bytes_read = bytes_read_[file];
+  std::string text(std::max<std::int64_t>(::lseek(source.get(), 0, SEEK_END) - bytes_read, 0),
                    '\0');
-  text.resize(std::max<ssize_t>(::pread(file_.get(), text.data(), text.size(), bytes_read_), 0));
+  text.resize(std::max<ssize_t>(::pread(source.get(), text.data(), text.size(), bytes_read), 0));
   std::size_t taken = 0;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find('\n', start), text.size());
@@ -62,7 +71,7 @@ void WorkspaceCache::read_new_records() {
     answers_.try_emplace(ConvolutionProblem::from_key(key), numbers.begin() + key.size(),
                          numbers.end());
   }
-  bytes_read_ += static_cast<std::int64_t>(taken);
+  bytes_read += static_cast<std::int64_t>(taken);
 }
 
 std::span<const Bytes> WorkspaceCache::candidates(const ConvolutionProblem& problem) {
@@ -70,17 +79,19 @@ std::span<const Bytes> WorkspaceCache::candidates(const ConvolutionProblem& prob
     const std::shared_lock lock(mutex_);
     if (const auto found = answers_.find(problem); found != answers_.end()) return found->second;
   }
+  const std::string file = file_for(problem);
   std::unique_lock lock(mutex_);
-  read_new_records();
+  read_new_records(file);
   if (const auto found = answers_.find(problem); found != answers_.end()) return found->second;
 
   lock.unlock();
   std::vector<Bytes> sizes = ask_(problem);
   const std::string record =
       "\n" + sealed(fmt::format("{} {}", fmt::join(problem.key(), " "), fmt::join(sizes, " ")));
+  const Descriptor sink(::open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   lock.lock();
   const auto [answer, is_new] = answers_.emplace(problem, std::move(sizes));
-  if (is_new && ::write(file_.get(), record.data(), record.size()) < 0) file_ = Descriptor();
+  if (is_new) std::ignore = ::write(sink.get(), record.data(), record.size());
   return answer->second;
 }
 

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <shared_mutex>
 #include <unordered_map>
 #include <vector>
 
-#include "harness/base/descriptor.hpp"
 #include "harness/engine/workspace/source.hpp"
 
 namespace oombench::engine {
@@ -15,6 +15,9 @@ namespace oombench::engine {
 /// cuDNN's answers, remembered in memory and on disk. Threads and processes share them as they
 /// come. The disk is only a help: a file that is damaged or cannot be written costs time, and
 /// nothing else.
+///
+/// A sweep leaves over a million answers, and each trial on a card is a new process. So the answers
+/// are filed by batch, and a process reads only the files of the batches that it asks about.
 class WorkspaceCache final : public WorkspaceSource {
  public:
   using Ask = std::function<std::vector<Bytes>(const ConvolutionProblem&)>;
@@ -31,14 +34,15 @@ class WorkspaceCache final : public WorkspaceSource {
   static std::filesystem::path default_folder();
 
  private:
-  /// Takes in what has been added to the file since the last call.
-  void read_new_records();
+  [[nodiscard]] std::string file_for(const ConvolutionProblem& problem) const;
+  /// Takes in what has been added to the file since it was last read.
+  void read_new_records(const std::string& file);
 
   Ask ask_;
   std::shared_mutex mutex_;
   std::unordered_map<ConvolutionProblem, std::vector<Bytes>, ProblemHash> answers_;
-  Descriptor file_;
-  std::int64_t bytes_read_ = 0;
+  std::string file_stem_;  ///< Empty if there is no folder.
+  std::map<std::string, std::int64_t> bytes_read_;
 };
 
 }  // namespace oombench::engine

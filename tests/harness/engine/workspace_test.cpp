@@ -49,6 +49,23 @@ TEST(WorkspaceCache, SeesWhatAnotherProcessAddsLater) {
   }
 }
 
+TEST(WorkspaceCache, ReadsOnlyTheAnswersOfTheBatchesThatItIsAskedAbout) {
+  const ScratchFolder folder;
+  const auto answers = [&](Bytes fresh) {
+    return WorkspaceCache(
+        "card", [fresh](auto& /*problem*/) { return std::vector{fresh}; }, folder / "cache");
+  };
+  for (const std::int64_t batch : {2, 3, 66}) {
+    for (const std::int64_t channels : {1, 2}) answers(1).candidates({.x = {batch, channels}});
+  }
+  WorkspaceCache later = answers(2);
+  EXPECT_EQ(later.candidates({.x = {2, 1}})[0], 1);
+  std::filesystem::remove_all(folder / "cache");
+  EXPECT_EQ(later.candidates({.x = {2, 2}})[0], 1);
+  EXPECT_EQ(later.candidates({.x = {3, 1}})[0], 2);
+  EXPECT_EQ(later.candidates({.x = {66, 1}})[0], 2);
+}
+
 /// A lean first choice, and a hungry engine further down.
 class TwoEngines final : public WorkspaceSource {
  public:
