@@ -9,11 +9,14 @@ Block* ExpandableSegments::least_able_to_grow(Block* best_fit) const {
     const Block& next = *block->after;
     return block->size + (next.state == State::hole ? next.size : 0);
   };
-  for (Block* block = best_fit;;) {
+  // Later blocks are no smaller, so one with no hole after it ends the search.
+  Block* block = best_fit;
+  while (block->after->state == State::hole) {
     Block* next = heap_.next_free(block);
-    if (next == nullptr || reach(next) >= reach(block)) return block;
+    if (next == nullptr || reach(next) >= reach(block)) break;
     block = next;
   }
+  return block;
 }
 
 Block* ExpandableSegments::first_run(Pool pool, Bytes size) const {
