@@ -9,8 +9,8 @@ FreeIndex::FreeIndex() {
 }
 
 Block* FreeIndex::last(Pool pool) const {
-  constexpr unsigned kWords = kBinsInPool / 64;
-  for (unsigned word = (pool + 1) * kWords - 1; word-- > pool * kWords;) {
+  constexpr std::size_t kWords = kBinsInPool / 64;
+  for (std::size_t word = (pool + 1) * kWords - 1; word-- > pool * kWords;) {
     if (occupied_[word] == 0) continue;
     Block* first = firsts_[word * 64 + std::bit_width(occupied_[word]) - 1];
     return last_before(first, end_.size, end_.address);
