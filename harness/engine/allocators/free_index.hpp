@@ -69,16 +69,21 @@ class FreeIndex {
   [[nodiscard]] Block* last(Pool pool) const;
 
  private:
-  static constexpr unsigned kBinBits = 6;  // 64 bins for each power of two.
+  static constexpr unsigned kBinBits = 5;        // 32 bins for each power of two.
+  static constexpr unsigned kNarrowestBits = 9;  // No bin is narrower than 512 bytes.
   static constexpr unsigned kBinsInPool = 64U << kBinBits;
   static constexpr unsigned kBins = kPools * kBinsInPool;
   static constexpr int kLongWalk = 48;
 
-  /// The exponent of a double and the top of its mantissa: a logarithm without a branch.
+  /// Bins widen with the size. Narrower ones for small sizes would stay empty, since allocators
+  /// round their requests, and would only lengthen the search of the bitmap.
   static unsigned bin_of(Pool pool, Bytes size) {
-    const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(size));
-    return static_cast<unsigned>(bits >> (52 - kBinBits)) - (1023U << kBinBits) +
-           pool * kBinsInPool;
+    const auto bytes = static_cast<std::uint64_t>(size);
+    const auto width_bits =
+        static_cast<unsigned>(std::bit_width(bytes | 1U << (kNarrowestBits + kBinBits))) - 1 -
+        kBinBits;
+    return static_cast<unsigned>(bytes >> width_bits) +
+           ((width_bits - kNarrowestBits) << kBinBits) + pool * kBinsInPool;
   }
 
   /// Compares (size, address) in one step: a lower address counts as one byte less.
