@@ -20,7 +20,7 @@ void count_peak_memory(benchmark::State& state) {
   state.counters["peak_rss_mib"] = static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
-void preset(benchmark::State& state, const std::string& name) {
+void preset(benchmark::State& state, const std::string& name, app::Extras extras) {
   const engine::Target target =
       gpu::open_target(gpu::simulated_card("rtx-3090"), static_cast<int>(state.range(0)));
   while (state.KeepRunning()) {
@@ -30,7 +30,7 @@ void preset(benchmark::State& state, const std::string& name) {
     const auto on_cell = [&](const CellResult& /*cell*/) {
       state.counters.emplace("first_row_seconds", stopwatch.seconds());
     };
-    app::continue_sweep(document, cells, target, {.on_cell = on_cell});
+    app::continue_sweep(document, cells, target, {.on_cell = on_cell}, extras);
   }
   count_peak_memory(state);
 }
@@ -61,13 +61,18 @@ void long_trial(benchmark::State& state, const cli::CellOptions& options) {
   count_peak_memory(state);
 }
 
-BENCHMARK_CAPTURE(preset, quick, "quick")
+BENCHMARK_CAPTURE(preset, no_remedies, "quick", {.studies = false})
+    ->ArgName("jobs")
+    ->Arg(2)
+    ->Unit(benchmark::kSecond)
+    ->UseRealTime();
+BENCHMARK_CAPTURE(preset, quick, "quick", {})
     ->ArgName("jobs")
     ->Arg(2)
     ->Arg(1)
     ->Unit(benchmark::kSecond)
     ->UseRealTime();
-BENCHMARK_CAPTURE(preset, standard, "standard")
+BENCHMARK_CAPTURE(preset, standard, "standard", {})
     ->ArgName("jobs")
     ->Arg(2)
     ->Unit(benchmark::kSecond)
