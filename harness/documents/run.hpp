@@ -126,6 +126,10 @@ struct CellResult : CellSettings {
 
   /// Whether real PyTorch ran out of memory at one of its safe batches.
   [[nodiscard]] bool is_refuted() const { return verified && !verified->passed; }
+  /// A card runs no perturbation, and only the safe batches of a script.
+  [[nodiscard]] bool is_measured_except_for(const Limit& limit) const {
+    return source == Source::measured && (limit.variation || !command.empty());
+  }
 };
 
 struct SweepSettings {

@@ -14,6 +14,11 @@ std::string origin_of(const RunDocument& run) {
   return run.card.test_double ? "from a test double" : name_of(run.source);
 }
 
+std::string failing_step_text(const Limit& limit, const CellResult& cell) {
+  return with_commas(limit.failure.step) +
+         (cell.is_measured_except_for(limit) ? " (simulated)" : "");
+}
+
 std::string sweep_command(const RunCell& of) {
   Invocation sweep = invocation_for(Invocation::Use::run, of.run, of.cell);
   sweep.steps = of.run.settings.steps;
@@ -138,8 +143,8 @@ class CellCheck {
     if (before.limit && now->limit && now->limit->failure.step < before.limit->failure.step) {
       checked_.add({FindingKind::earlier_failure,
                     fmt::format("over {}, batch {} now dies at step {}, not {}", length,
-                                now->limit->batch, with_commas(now->limit->failure.step),
-                                with_commas(before.limit->failure.step)),
+                                now->limit->batch, failing_step_text(*now->limit, new_),
+                                failing_step_text(*before.limit, old_)),
                     failing_trial});
     }
     if (now->batch > 0) check_peak(length, now->batch, peak_of(old_, before), peak_of(new_, *now));

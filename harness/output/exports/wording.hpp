@@ -10,9 +10,10 @@ inline constexpr std::string_view kSafeBatchMeaning =
     "A safe batch survived that many steps on every seed tried, with the headroom held back. It is "
     "per GPU, and for Darknet it is batch / subdivisions. The max batch only gets through 3 steps: "
     "it starts, but may die later. \"Limited by\" is what costs the most batch size, or capacity "
-    "if nothing costs over 5%. The batch without it is simulated on fewer runs, so sweep with that "
-    "change before you use it. The PyTorch check is a short run of that batch in real PyTorch. On "
-    "the virtual card, which stands in for a GPU, it is still simulated.";
+    "if nothing costs over 5%. It is simulated even for a measured card. The batch without it is "
+    "simulated on fewer runs, so sweep with that change before you use it. The PyTorch check is a "
+    "short run of that batch in real PyTorch. On the virtual card, which stands in for a GPU, it "
+    "is still simulated.";
 
 /// What the word "simulated" or "measured" stands for.
 std::string source_meaning(Source source);

@@ -159,9 +159,7 @@ std::string circumstances_of(const Limit& limit, const CellResult& cell) {
   if (!variation.lasting_blocks.empty())
     text += ", with cuBLAS's workspaces placed " + printable(variation.lasting_blocks);
   if (variation.workspace_draw > 0) text += ", with other convolution engines";
-  // A card runs no perturbation, and only the safe batches of a script.
-  const bool is_simulated = limit.variation || !cell.command.empty();
-  return cell.source == Source::measured && is_simulated ? text + " (simulated)" : text;
+  return cell.is_measured_except_for(limit) ? text + " (simulated)" : text;
 }
 
 std::string what_helps(const Remedies& remedies) {

@@ -154,9 +154,11 @@ std::string legend(const RunDocument& document) {
     text +=
         "A few runs cannot rule out a rare death. --risk 5% tries enough of them to bound its "
         "chance.\n";
-  if (any_cell([](const SafeBatch& safe) { return safe.limited_by.has_value(); }))
+  if (any_cell([](const SafeBatch& safe) { return safe.limited_by.has_value(); })) {
     text +=
         "\"Limited by\" is what costs the most batch size, or capacity if nothing costs over 5%.\n";
+    if (document.ran_on_a_card()) text += "That column is SIMULATED, from this card's profile.\n";
+  }
   if (any_cell([](const SafeBatch& safe) { return safe.relief.has_value(); }))
     text +=
         "A batch after \"or\" is SIMULATED, on fewer runs. Sweep with that change before you use "

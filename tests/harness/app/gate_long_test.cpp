@@ -71,8 +71,17 @@ TEST(Compare, FailsOnEachRegressionAndNeverPassesWhatItDidNotCheck) {
       {"safe batch for 20 steps fell", 1,
        [&](auto& run) { scale(run["cells"][0]["safe"][1]["batch"], 0.9); }},
       {"max batch fell", 1, [&](auto& run) { scale(run["cells"][0]["max_batch"], 0.9); }},
-      {"now dies at step", 1,
-       [](auto& run) { run["cells"][1]["safe"][1]["limit"]["failure"]["step"] = -1; }},
+      {"now dies at step -1, not", 1,
+       [](auto& run) { run["cells"][0]["safe"][1]["limit"]["failure"]["step"] = -1; }},
+      {"now dies at step -1 (simulated), not", 1,
+       [](auto& run) {
+         auto& limit = run["cells"][0]["safe"][1]["limit"];
+         limit["failure"]["step"] = -1;
+         limit["variation"] = {{"addresses", "ascending"},
+                               {"lasting_blocks", ""},
+                               {"planted", ""},
+                               {"workspace_draw", 0}};
+       }},
       {"grew by", 1,
        [&](auto& run) { scale(run["cells"][0]["safe"][0]["peak_allocated_bytes"], 1.05); }},
       {"a fault is new", 1, [&](auto& run) { unsettle(run, "fault"); }},
