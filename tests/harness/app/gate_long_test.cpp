@@ -71,6 +71,8 @@ TEST(Compare, FailsOnEachRegressionAndNeverPassesWhatItDidNotCheck) {
       {"safe batch for 20 steps fell", 1,
        [&](auto& run) { scale(run["cells"][0]["safe"][1]["batch"], 0.9); }},
       {"max batch fell", 1, [&](auto& run) { scale(run["cells"][0]["max_batch"], 0.9); }},
+      {"now dies at step", 1,
+       [](auto& run) { run["cells"][1]["safe"][1]["limit"]["failure"]["step"] = -1; }},
       {"now dies at step -1, not", 1,
        [](auto& run) { run["cells"][0]["safe"][1]["limit"]["failure"]["step"] = -1; }},
       {"now dies at step -1 (simulated), not", 1,
